@@ -1,0 +1,3 @@
+from lesionscope.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""What the device's and the host's command lines share."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import click
+
+from lesionscope.errors import LesionscopeError
+
+
+class Program(click.Group):
+    """Imports only the subcommand that is run, and reports a user's mistake in one line."""
+
+    def __init__(self, name: str, help: str, modules: Mapping[str, str]) -> None:
+        super().__init__(name, help=help, context_settings={"help_option_names": ["-h", "--help"]})
+        self._modules = modules
+        click.version_option(package_name="lesionscope")(self)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._modules:
+            return None
+        command: click.Command = getattr(import_module(self._modules[cmd_name]), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except LesionscopeError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(f"{error.filename}: {str(error.strerror).lower()}") from error

@@ -1,0 +1,1 @@
+"""Texture, colour and shape measurements."""

@@ -1,0 +1,1 @@
+"""Reading photos, fixed-point preprocessing and the quality check."""

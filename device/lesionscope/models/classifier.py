@@ -1,0 +1,68 @@
+"""The int8 trunk and head: from a crop and its measurements to a calibrated risk."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from lesionscope.arrays import Floats, Rgb
+from lesionscope.models import manifest, scoring
+from lesionscope.models.network import Network
+
+
+@dataclass(frozen=True)
+class Verdict:
+    risk: float
+    label: str
+    probabilities: dict[str, float]
+    unfamiliar: bool
+    cells: Floats  # the trunk's embedding of each cell of the crop
+
+
+def embed(trunk: Network, picture: Rgb) -> tuple[Floats, Floats]:
+    """Each cell's embedding, and their mean."""
+    cells = trunk.run_on_picture(picture)[0].real()
+    return cells, cells.mean(axis=(0, 1))
+
+
+class Classifier:
+    def __init__(self, trunk: Network, head: Network, settings: manifest.Classifier) -> None:
+        self._trunk, self._head, self._settings = trunk, head, settings
+        self._refer = np.isin(settings.classes, settings.refer_classes)
+        self._class_means = np.array(settings.familiarity.class_means, np.float32)
+        self._whitening = np.array(settings.familiarity.whitening, np.float32)
+
+    def classify(self, picture: Rgb, measurements: Mapping[str, float]) -> Verdict:
+        settings = self._settings
+        cells, embedding = embed(self._trunk, picture)
+        standard = self._standardise(embedding, measurements)
+        risk, probabilities = scoring.calibrate(self._logits(standard), settings.calibration, self._refer)
+        distance = scoring.strangeness(standard.astype(np.float32), self._class_means, self._whitening)
+        return Verdict(
+            risk=float(risk),
+            label=settings.classes[int(np.argmax(probabilities / settings.calibration.class_shares))],
+            probabilities=dict(zip(settings.classes, probabilities.tolist(), strict=True)),
+            unfamiliar=bool(distance > settings.familiarity.max_distance),
+            cells=cells,
+        )
+
+    def heat_map(self, cells: Floats, measurements: Mapping[str, float]) -> Floats:
+        """A class activation map: 1 at the cell that speaks most for referral, 0 at and below the average."""
+        mean = cells.mean(axis=(0, 1))
+        # A single cell is far outside the head's input range, so each is blended with the mean.
+        blends = mean + (cells.reshape(-1, mean.size) - mean) / 3
+        logits = np.array([self._logits(self._standardise(blend, measurements)) for blend in blends])
+        raised = np.exp(logits - logits.max(axis=1, keepdims=True)) + 1e-12
+        evidence = np.log(raised[:, self._refer].sum(axis=1) / raised[:, ~self._refer].sum(axis=1))
+        evidence = np.maximum(evidence - evidence.mean(), 0)
+        heat: Floats = (evidence / max(evidence.max(), 1e-6)).reshape(cells.shape[:2])
+        return heat
+
+    def _standardise(self, embedding: Floats, measurements: Mapping[str, float]) -> Floats:
+        head_input = self._settings.head_input
+        return scoring.standardise(
+            scoring.join_inputs(embedding, measurements, head_input.features), head_input
+        )
+
+    def _logits(self, standard: Floats) -> Floats:
+        return self._head.run_on_vector(standard)[0].real()

@@ -1,0 +1,69 @@
+"""One fully int8 TFLite network, safe to share between threads."""
+
+import threading
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lesionscope.arrays import Floats, Integers, Rgb
+from lesionscope.errors import BundleError
+
+try:
+    from ai_edge_litert.interpreter import Interpreter
+except ImportError:  # the same runtime under its earlier name
+    from tflite_runtime.interpreter import Interpreter
+
+
+@dataclass(frozen=True)
+class Quantised:
+    """An output without its batch axis."""
+
+    values: Integers
+    scale: float
+    zero_point: int
+
+    def real(self) -> Floats:
+        return (self.values.astype(np.float32) - self.zero_point) * np.float32(self.scale)
+
+
+class Network:
+    def __init__(self, tflite: bytes, threads: int = 1) -> None:
+        try:
+            self._interpreter = Interpreter(model_content=tflite, num_threads=threads)
+            self._interpreter.allocate_tensors()
+            (self._input,) = self._interpreter.get_input_details()
+        except (ValueError, RuntimeError) as error:
+            raise BundleError("a network in the bundle is not a TFLite model with one input") from error
+        self._outputs = self._interpreter.get_output_details()
+        if any(tensor["dtype"] != np.int8 for tensor in (self._input, *self._outputs)):
+            raise BundleError("a network in the bundle is not int8")
+        self._lock = threading.Lock()
+        self.input_shape: tuple[int, ...] = tuple(self._input["shape"].tolist())
+        self._pixel_table = self._quantise(np.arange(256))
+
+    def run_on_picture(self, rgb: Rgb) -> list[Quantised]:
+        return self._run(cv2.LUT(rgb, self._pixel_table))
+
+    def run_on_vector(self, values: Floats) -> list[Quantised]:
+        return self._run(self._quantise(values))
+
+    def _quantise(self, values: Floats) -> Integers:
+        scale, zero_point = self._input["quantization"]
+        quantised: Integers = np.rint(values / scale + zero_point).clip(-128, 127).astype(np.int8)
+        return quantised
+
+    def _run(self, quantised: Integers) -> list[Quantised]:
+        with self._lock:
+            self._interpreter.set_tensor(self._input["index"], quantised[None])
+            self._interpreter.invoke()
+            return [
+                Quantised(self._interpreter.get_tensor(output["index"])[0], *output["quantization"])
+                for output in self._outputs
+            ]
+
+
+def softmax(logits: Floats) -> Floats:
+    raised = np.exp(logits.astype(np.float64) - logits.max(axis=-1, keepdims=True))
+    probabilities: Floats = raised / raised.sum(axis=-1, keepdims=True)
+    return probabilities

@@ -1,0 +1,40 @@
+"""The arithmetic around the head. The host calibrates through these same functions, on batches."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lesionscope.arrays import Floats
+from lesionscope.models.manifest import Calibration, HeadInput
+from lesionscope.models.network import softmax
+
+INPUT_LIMIT = 6.0  # standard deviations
+_TINY = 1e-12
+
+
+def join_inputs(embedding: Floats, measurements: Mapping[str, float], features: tuple[str, ...]) -> Floats:
+    """A feature that could not be measured is NaN."""
+    return np.concatenate([embedding, [measurements.get(name, np.nan) for name in features]])
+
+
+def standardise(inputs: Floats, head_input: HeadInput) -> Floats:
+    """A missing feature becomes 0, the training mean."""
+    standard: Floats = ((inputs - head_input.mean) / head_input.deviation).clip(-INPUT_LIMIT, INPUT_LIMIT)
+    standard[np.isnan(standard)] = 0
+    return standard
+
+
+def calibrate(logits: Floats, calibration: Calibration, refer: Floats) -> tuple[Floats, Floats]:
+    """The risk, and class probabilities whose referral classes sum to it. `refer` is true for those."""
+    chances = np.maximum(softmax(logits / calibration.temperature + np.array(calibration.class_bias)), _TINY)
+    for_referral, against = (chances[..., side].sum(axis=-1, keepdims=True) for side in (refer, ~refer))
+    log_odds = calibration.risk_slope * np.log(for_referral / against) + calibration.risk_bias
+    risk = (1 + np.tanh(log_odds / 2)) / 2
+    return risk[..., 0], chances * np.where(refer, risk / for_referral, (1 - risk) / against)
+
+
+def strangeness(standard: Floats, class_means: Floats, whitening: Floats) -> Floats:
+    """The Mahalanobis distance from the embedding to the nearest class, as a root mean square."""
+    embedding = standard[..., None, : class_means.shape[1]]
+    distances: Floats = np.sqrt(np.square((embedding - class_means) @ whitening).mean(axis=-1)).min(axis=-1)
+    return distances

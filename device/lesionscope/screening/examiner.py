@@ -1,0 +1,100 @@
+"""Everything that happens to a photo before the classifier. Training runs photos through it too."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lesionscope.arrays import Floats, Mask, Rgb
+from lesionscope.features.colour import colour_statistics
+from lesionscope.features.glcm import glcm, glcm_properties
+from lesionscope.features.shape import shape_measures
+from lesionscope.imaging.crop import WHOLE, Box, cut
+from lesionscope.imaging.grey_levels import quantise_grey
+from lesionscope.imaging.photo import Photo
+from lesionscope.imaging.quality import sharpness
+from lesionscope.imaging.steps import preprocess
+from lesionscope.models.manifest import Pipeline
+from lesionscope.models.network import Network
+from lesionscope.screening import checks
+from lesionscope.screening.causes import Cause
+from lesionscope.screening.stopwatch import Stopwatch
+from lesionscope.segmentation.framing import frame_subject
+from lesionscope.segmentation.locator import Locator
+from lesionscope.segmentation.outline import bounds, fill_outline
+
+_MIN_MEASURED_PIXELS = 30
+
+
+@dataclass(frozen=True)
+class View:
+    """The subject as found. Where there is no outline, the mask is a disc in the middle of the crop."""
+
+    problem: Cause | None
+    outline: Floats | None
+    box: Box
+    crop: Rgb
+    mask: Mask
+
+
+class Examiner:
+    def __init__(self, site: str, pipeline: Pipeline, locator: Network) -> None:
+        self._site, self._pipeline = site, pipeline
+        self.locator = Locator(locator, site, pipeline.subject_check.look_closer_below)
+        size = pipeline.framing.size
+        self._middle = cv2.circle(np.zeros((size, size), np.uint8), (size // 2,) * 2, size // 3, (255,), -1)
+
+    def view(self, photo: Photo, stopwatch: Stopwatch) -> View:
+        """Find the subject, crop to it, and check that it can be assessed."""
+        framing = self._pipeline.framing
+        photo.pixels(framing.size)
+        stopwatch.lap("read")
+        overview = cut(photo, WHOLE, self.locator.input_size)
+        problem = checks.check_frame(overview, photo.size)
+        stopwatch.lap("quality")
+        sighting = self.locator.locate(photo, overview)
+        outline = sighting.outline
+        stopwatch.lap("segmentation")
+        box = frame_subject(outline, photo.size, framing)
+        crop = cut(photo, box, framing.size)
+        mask = self._middle if outline is None else fill_outline(outline, (framing.size,) * 2, box)
+        if cv2.countNonZero(mask) < _MIN_MEASURED_PIXELS:
+            mask = self._middle
+        stopwatch.lap("crop")
+        problem = (
+            problem
+            # Before the subject check, which cannot tell what a blurred photo shows.
+            or (Cause.BLURRED if sharpness(crop) < self._pipeline.min_sharpness else None)
+            or checks.check_subject(sighting.subjects, self._site, self._pipeline.subject_check)
+            or checks.check_glare(crop, mask)
+            or self._check_distance(outline, photo)
+        )
+        stopwatch.lap("quality")
+        return View(problem, outline, box, crop, mask)
+
+    def _check_distance(self, outline: Floats | None, photo: Photo) -> Cause | None:
+        if outline is None or self._pipeline.framing.whole_photo:
+            return None
+        seen = bounds(outline)
+        extent = max(seen.width * photo.size[0], seen.height * photo.size[1])
+        return Cause.TOO_FAR if extent < checks.MIN_LESION_PIXELS else None
+
+    def measure(self, view: View, photo: Photo, stopwatch: Stopwatch) -> tuple[Rgb, dict[str, float]]:
+        """The classifier's picture, and the named measurements. Shape is missing without an outline."""
+        picture = preprocess(view.crop, view.mask, self._pipeline.classifier_steps)
+        cleaned = preprocess(picture, view.mask, self._pipeline.measurement_steps)
+        texture = self._pipeline.texture
+        levels = quantise_grey(cleaned, texture.levels)
+        stopwatch.lap("preprocessing")
+        left, top, width, height = cv2.boundingRect(view.mask)
+        subject = np.s_[top : top + height, left : left + width]
+        counts = glcm(levels[subject], texture.offsets, texture.levels, view.mask[subject], symmetric=True)
+        measurements = {
+            f"glcm_{name}": float(values.mean()) for name, values in glcm_properties(counts).items()
+        }
+        measurements |= colour_statistics(cleaned, view.mask)
+        if view.outline is not None:
+            measurements |= shape_measures(view.outline * photo.size)
+            measurements["area_fraction"] = cv2.contourArea(view.outline.astype(np.float32))
+        stopwatch.lap("features")
+        return picture, measurements

@@ -1,0 +1,1 @@
+"""Finding the subject in a photo and cropping to it."""

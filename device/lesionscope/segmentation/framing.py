@@ -1,0 +1,21 @@
+"""Choose the part of the photo that the classifier sees."""
+
+from lesionscope.arrays import Floats
+from lesionscope.imaging.crop import WHOLE, Box, square_around
+from lesionscope.models.manifest import Framing
+from lesionscope.segmentation.outline import bounds
+
+_TIGHTEST_CONTEXT = 1.15
+
+
+def frame_subject(outline: Floats | None, photo_size: tuple[int, int], framing: Framing) -> Box:
+    """A square around the subject, stretched only where a square would cut the subject off."""
+    if framing.whole_photo:
+        return WHOLE
+    short_side = min(photo_size)
+    if outline is None:
+        return square_around(WHOLE.centre, short_side, photo_size)
+    subject = bounds(outline)
+    extent = max(subject.width * photo_size[0], subject.height * photo_size[1])
+    wanted = max(framing.context * extent, framing.min_share * short_side, framing.min_pixels)
+    return square_around(subject.centre, max(min(wanted, short_side), _TIGHTEST_CONTEXT * extent), photo_size)
