@@ -1,0 +1,187 @@
+"""One thread owns the camera. Viewers share its previews, and captures queue for their turn."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import cv2
+
+from lesionscope.arrays import Rgb
+from lesionscope.camera import white_card
+from lesionscope.camera.framing import Framing, middle
+from lesionscope.camera.gpio import Accessories
+from lesionscope.camera.protocol import Camera, CameraError, Pacer
+from lesionscope.imaging.quality import sharpness
+
+PREVIEW_RATE = 20
+BURST_FRAMES = 3
+_WATCH_SECONDS = 1.0  # previews stop this long after the last viewer asked for one
+_LIGHT_SECONDS = 15.0  # the light stays on between the photos of one person
+_LIGHT_SETTLING_SECONDS = 0.6
+_CAPTURE_SECONDS, _CALIBRATION_SECONDS = 4.0, 20.0
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.25, 5.0
+
+_log = logging.getLogger(__name__)
+_T = TypeVar("_T")
+_Job = tuple[Callable[[], Any], Future[Any]]
+
+
+@dataclass(frozen=True)
+class Preview:
+    jpeg: bytes
+    photo: Callable[[], Rgb]  # the same picture at full size
+    taken: float  # time.monotonic()
+
+
+class Feed:
+    def __init__(self, camera: Camera) -> None:
+        self.camera = camera
+        self.accessories = Accessories()
+        self.framing = Framing()
+        self.problem: str | None = None
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()  # None only wakes the thread
+        self._new_previews = threading.Condition()
+        self._previews: dict[int, Preview] = {}
+        self._watched_until: dict[int, float] = {}  # by zoom
+        self._light_until = self._light_steady_at = self._last_read = 0.0
+        self._locked_to: white_card.ColourLock | None = None
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._jobs.put(None)
+        self._thread.join(_CAPTURE_SECONDS)
+        self.accessories.close()
+
+    @property
+    def running(self) -> bool:
+        return not self._stopping.is_set()
+
+    def preview(self, zoom: int, newer_than: float, seconds: float = 1.0) -> Preview | None:
+        """The latest preview taken after `newer_than`, or None if none comes in time."""
+
+        def newer() -> Preview | None:
+            latest = self._previews.get(zoom)
+            return latest if latest and latest.taken > newer_than else None
+
+        with self._new_previews:
+            now = time.monotonic()
+            if self._watched_until.get(zoom, 0) < now:
+                self._jobs.put(None)
+            self._watched_until[zoom] = now + _WATCH_SECONDS
+            return self._new_previews.wait_for(newer, seconds)
+
+    def capture(self, zoom: int = 1) -> Rgb:
+        """The sharpest of a burst of frames, all exposed after this call."""
+
+        def burst() -> Rgb:
+            time.sleep(max(0.0, self._light_steady_at - time.monotonic()))
+            frames = [self.camera.read(fresh=number == 0) for number in range(BURST_FRAMES)]
+            self.camera.advance()
+            # Judged inside the framing guide, where the subject is.
+            return max(frames, key=lambda frame: sharpness(middle(frame, 2 * zoom)))
+
+        return self.framing.photo(self._on_camera_thread(burst, _CAPTURE_SECONDS), zoom)
+
+    def calibrate(self) -> white_card.ColourLock:
+        """Measure a white card. The lock takes effect once it is part of `framing`."""
+
+        def measure() -> white_card.ColourLock:
+            try:
+                return white_card.calibrate(self.camera)
+            finally:
+                self._lock_colour()
+
+        return self._on_camera_thread(measure, _CALIBRATION_SECONDS)
+
+    def _on_camera_thread(self, work: Callable[[], _T], seconds: float) -> _T:
+        future: Future[_T] = Future()
+        self._jobs.put((work, future))
+        try:
+            return future.result(seconds)
+        except TimeoutError:
+            future.cancel()  # or a camera that comes back would fire at whoever is there by then
+            raise CameraError(self.problem or "the camera is not answering") from None
+
+    def _run(self) -> None:
+        retry_seconds = _FIRST_RETRY_SECONDS
+        while self.running:
+            try:
+                self.camera.open()
+                self._locked_to = None
+                self.camera.read()
+                self.problem, retry_seconds = None, _FIRST_RETRY_SECONDS
+                self._serve()
+            except Exception as error:  # whatever a driver raises, the kiosk must get its camera back
+                if str(error) != self.problem:
+                    _log.warning("Camera: %s", error, exc_info=not isinstance(error, CameraError))
+                self.problem = str(error)
+            with self._new_previews:
+                self._previews = {}
+            self.accessories.switch_light(False)
+            with suppress(Exception):
+                self.camera.close()
+            self._stopping.wait(retry_seconds)
+            retry_seconds = min(2 * retry_seconds, _LAST_RETRY_SECONDS)
+
+    def _serve(self) -> None:
+        pacer, delay = Pacer(PREVIEW_RATE), 0.0
+        while self.running:
+            try:
+                job = self._jobs.get(timeout=delay)
+            except queue.Empty:
+                job = None
+            now = time.monotonic()
+            with self._new_previews:
+                zooms = [zoom for zoom, until in self._watched_until.items() if until > now]
+            if job or zooms:
+                self._light_until = now + _LIGHT_SECONDS
+            if self.accessories.switch_light(now < self._light_until):
+                self._light_steady_at = now + _LIGHT_SETTLING_SECONDS
+            if self.framing.colour != self._locked_to:
+                self._lock_colour()
+            if job:
+                self._do(*job)
+            self._publish(zooms)
+            delay = pacer.delay() if zooms else _WATCH_SECONDS
+
+    def _do(self, work: Callable[[], Any], future: Future[Any]) -> None:
+        if not future.set_running_or_notify_cancel():
+            return
+        try:
+            future.set_result(work())
+        except white_card.NotAWhiteCardError as error:
+            future.set_exception(error)
+        except Exception as error:
+            future.set_exception(CameraError(str(error)))
+            raise
+
+    def _lock_colour(self) -> None:
+        self._locked_to = colour = self.framing.colour
+        self.camera.lock(colour.controls if colour else {}, colour.brightness if colour else 1.0)
+
+    def _publish(self, zooms: list[int]) -> None:
+        previews = {}
+        if zooms:
+            # After a pause the driver's queue may still hold the last person.
+            frame = self.camera.read(fresh=time.monotonic() - self._last_read > _WATCH_SECONDS / 2)
+            self._last_read = time.monotonic()
+            for zoom in zooms:
+                rgb = self.framing.preview(frame, zoom)
+                bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+                jpeg = cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 75))[1].tobytes()
+                previews[zoom] = Preview(jpeg, partial(self.framing.photo, frame, zoom), self._last_read)
+        with self._new_previews:
+            self._previews = previews
+            self._new_previews.notify_all()
