@@ -1,0 +1,1 @@
+"""What the kiosk keeps: records, photos, settings, accounts and the audit log."""

@@ -1,0 +1,64 @@
+"""Photos as private files, kept in step with the database across a power cut.
+
+A photo that is being added or erased waits in `pending/`. Whatever is found there at start-up goes back
+if its record exists and is deleted if not, so no record lacks its photo and no photo outlives its record.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+
+from lesionscope.arrays import Rgb
+from lesionscope.records.files import move, private_folder, sync_folder, write_private
+
+
+def encode_photo(rgb: Rgb) -> bytes:
+    """Made from the pixels alone, so no metadata of the original can come along."""
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 95))[1].tobytes()
+
+
+class PhotoFiles:
+    def __init__(self, data_folder: Path) -> None:
+        self._folder = private_folder(data_folder / "photos")
+        self._pending = private_folder(self._folder / "pending")
+
+    def read(self, uid: str) -> bytes | None:
+        for path in (self._path(uid), self._pending_path(uid)):
+            try:
+                return path.read_bytes()
+            except FileNotFoundError:
+                continue
+        return None
+
+    def write_pending(self, uid: str, jpeg: bytes) -> None:
+        write_private(self._pending_path(uid), jpeg)
+
+    def make_pending(self, uid: str) -> None:
+        if self._path(uid).exists():
+            move(self._path(uid), self._pending_path(uid))
+
+    def settle(self, uid: str, keep: bool) -> None:
+        pending = self._pending_path(uid)
+        if not pending.exists():
+            return
+        if keep:
+            private_folder(self._path(uid).parent)
+            move(pending, self._path(uid))
+        else:
+            pending.unlink()
+            sync_folder(self._pending)
+
+    def settle_all(self, has_record: Callable[[str], bool]) -> None:
+        for path in self._pending.iterdir():
+            if path.suffix == ".jpg":
+                self.settle(path.stem, has_record(path.stem))
+            else:
+                path.unlink()
+
+    def _path(self, uid: str) -> Path:
+        return self._folder / uid[:2] / f"{uid}.jpg"
+
+    def _pending_path(self, uid: str) -> Path:
+        return self._pending / f"{uid}.jpg"
