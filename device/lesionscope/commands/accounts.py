@@ -1,0 +1,105 @@
+"""`lesionscope users` and `lesionscope tokens`. Changes reach a running kiosk at once."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import click
+from platformdirs import user_data_path
+
+from lesionscope.records.accounts import ROLES, Accounts, Kind
+from lesionscope.records.audit import AuditLog
+from lesionscope.records.database import Database
+
+data_dir_option = click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=user_data_path("lesionscope"),
+    envvar="LESIONSCOPE_DATA_DIR",
+    show_default=True,
+    show_envvar=True,
+    help="Where records, photos and settings are kept.",
+)
+_role_option = click.option("--role", type=click.Choice(ROLES), required=True)
+_password_option = click.option(
+    "--password-stdin", is_flag=True, help="Read the password from standard input instead of asking."
+)
+
+
+@click.group()
+def users() -> None:
+    """Manage the people who can sign in."""
+
+
+@click.group()
+def tokens() -> None:
+    """Manage the tokens of the JSON API."""
+
+
+@users.command("add")
+@click.argument("name")
+@_role_option
+@_password_option
+@data_dir_option
+def add_user(name: str, role: str, password_stdin: bool, data_dir: Path) -> None:
+    """Add a person."""
+    with _changing(data_dir, "added_account", f"users: {name}") as accounts:
+        user = accounts.add_user(name, role, _password(password_stdin))
+    click.echo(f"Added {user.name} as {role}.")
+
+
+@users.command("password")
+@click.argument("name")
+@_password_option
+@data_dir_option
+def set_password(name: str, password_stdin: bool, data_dir: Path) -> None:
+    """Set a new password, which signs the person out everywhere."""
+    with _changing(data_dir, "changed_password", f"users: {name}") as accounts:
+        accounts.set_password(name, _password(password_stdin))
+    click.echo("Password changed.")
+
+
+@tokens.command("add")
+@click.argument("name")
+@_role_option
+@data_dir_option
+def add_token(name: str, role: str, data_dir: Path) -> None:
+    """Make a token and print it. It cannot be shown again."""
+    with _changing(data_dir, "added_account", f"tokens: {name}") as accounts:
+        click.echo(accounts.add_token(name, role))
+
+
+def _add_list_and_remove(group: click.Group, kind: Kind) -> None:
+    @group.command("list", help=f"List the {kind} and their roles.")
+    @data_dir_option
+    def list_all(data_dir: Path) -> None:
+        with closing(Database(data_dir)) as database:
+            for account in Accounts(database).all(kind):
+                click.echo(f"{account.name}\t{account.role}")
+
+    @group.command("remove", help=f"Remove one of the {kind}.")
+    @click.argument("name")
+    @data_dir_option
+    def remove(name: str, data_dir: Path) -> None:
+        with _changing(data_dir, "removed_account", f"{kind}: {name}") as accounts:
+            accounts.remove(kind, name)
+        click.echo(f"Removed {name}.")
+
+
+_add_list_and_remove(users, "users")
+_add_list_and_remove(tokens, "tokens")
+
+
+@contextmanager
+def _changing(data_dir: Path, action: str, subject: str) -> Iterator[Accounts]:
+    with closing(Database(data_dir)) as database:
+        yield Accounts(database)
+        AuditLog(database).write("(command line)", "", action, subject)
+
+
+def _password(from_stdin: bool) -> str:
+    """Never an argument, which other users of the machine could see."""
+    if from_stdin:
+        return sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n")
+    return str(click.prompt("Password", hide_input=True, confirmation_prompt=True))

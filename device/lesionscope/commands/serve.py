@@ -1,0 +1,83 @@
+"""`lesionscope serve`."""
+
+import logging
+import signal
+import threading
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import click
+
+from lesionscope.commands.accounts import data_dir_option
+
+_PORT = click.IntRange(0, 65535)
+
+
+@click.command()
+@click.option(
+    "--camera",
+    default="auto",
+    show_default=True,
+    metavar="auto|pi|usb|practice|FOLDER",
+    help="With auto and no camera attached, a practice camera shows drawn pictures.",
+)
+@click.option("--port", type=_PORT, default=8000, show_default=True, metavar="N", help="0 picks a free one.")
+@click.option(
+    "--lan", is_flag=True, help="Serve the local network on --port, over HTTPS and behind a sign-in."
+)
+@click.option(
+    "--screen-port",
+    type=_PORT,
+    metavar="N",
+    help="With --lan, the loopback port of the kiosk's own screen.  [default: the port after --port]",
+)
+@click.option("--host-name", multiple=True, metavar="NAME", help="With --lan, a further name to answer to.")
+@data_dir_option
+def serve(
+    camera: str, port: int, lan: bool, screen_port: int | None, host_name: tuple[str, ...], data_dir: Path
+) -> None:
+    """Run the kiosk."""
+    # Imported here so that --help answers at once.
+    from lesionscope.camera.choice import choose_camera
+    from lesionscope.records.database import Database
+    from lesionscope.records.files import sole_use
+    from lesionscope.records.settings import load_settings
+    from lesionscope.screening.screener import Screener
+    from lesionscope.sites import SITES
+    from lesionscope.web.addresses import network_urls
+    from lesionscope.web.app import create_app
+    from lesionscope.web.certificate import ensure_certificate, fingerprint
+    from lesionscope.web.kiosk import Kiosk
+    from lesionscope.web.server import serving
+
+    if not lan and (screen_port is not None or host_name):
+        raise click.UsageError("--screen-port and --host-name go with --lan")
+    if screen_port is None:
+        screen_port = (port + 1) % 65536 if lan and port else port
+    logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.WARNING)
+    stopping = threading.Event()
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *_: stopping.set())
+
+    with ExitStack() as stack:
+        database = stack.enter_context(closing(Database(data_dir)))
+        stack.enter_context(sole_use(data_dir))
+        chosen = choose_camera(camera, load_settings(database).last_real_camera)
+        kiosk = Kiosk(database, chosen, {site: Screener.load(site) for site in SITES})
+        stack.enter_context(kiosk.running())
+        screen_port = stack.enter_context(serving(create_app(kiosk), "127.0.0.1", screen_port))
+        lines = [
+            f"Camera:   {chosen.kind}" + (" (drawn pictures)" if chosen.kind == "practice" else ""),
+            f"Records:  {data_dir}",
+        ]
+        if lan:
+            names = tuple(name.lower() for name in host_name)
+            app, certificate = create_app(kiosk, True, names), ensure_certificate(data_dir, names)
+            kiosk.network_port = stack.enter_context(serving(app, "0.0.0.0", port, certificate))
+            lines += [f"Network:  {url}" for url in network_urls(kiosk.network_port)]
+            lines.append(f"Certificate (SHA-256): {fingerprint(data_dir)}")
+        if not kiosk.accounts.has_supervisor():
+            lines.append(f"Set-up code: {kiosk.setup_code}  (the sign-in page asks for it, once)")
+        click.echo("\n".join([*lines, f"Kiosk:    http://127.0.0.1:{screen_port}/  (Ctrl+C stops it)"]))
+        stopping.wait()
+        kiosk.feed.stop()  # ends the previews, which the servers would wait for

@@ -1,0 +1,124 @@
+"""Who is asking, and whether they may. A route that does not say what it needs is closed to everyone."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, TypeVar, cast
+
+from flask import abort, current_app, g, redirect, request, session, url_for
+from werkzeug import Response
+
+from lesionscope.records.accounts import Account
+from lesionscope.web.entrance import entrance, kiosk
+
+_View = TypeVar("_View", bound=Callable[..., Any])
+_SIGN_IN_ASSETS = ("base.css", "icon.svg")
+
+
+class Right(Enum):
+    SIGN_IN = auto()
+    ENTER = auto()  # what everyone who is let in shares, such as the live preview
+    SCREEN = auto()
+    READ = auto()
+    MANAGE = auto()
+
+
+_RIGHTS = {
+    "stranger": {Right.SIGN_IN},
+    "screen": {Right.SIGN_IN, Right.ENTER, Right.SCREEN},
+    "viewer": {Right.SIGN_IN, Right.ENTER, Right.READ},
+    "operator": {Right.SIGN_IN, Right.ENTER, Right.READ, Right.SCREEN},
+    "supervisor": set(Right),
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    role: str
+    name: str = ""  # empty unless signed in
+
+    def may(self, right: Right) -> bool:
+        return right in _RIGHTS[self.role]
+
+
+def needs(right: Right, background: bool = False) -> Callable[[_View], _View]:
+    """`background` marks what a page asks for by itself, which does not show that anyone is there."""
+
+    def mark(view: _View) -> _View:
+        vars(view).update(right=right, background=background)
+        return view
+
+    return mark
+
+
+def actor() -> Actor:
+    return cast(Actor, g.get("actor") or Actor("stranger"))
+
+
+def is_api() -> bool:
+    return request.path.startswith("/api/")
+
+
+def check_access() -> Response | None:
+    view = current_app.view_functions.get(request.endpoint or "")
+    background = getattr(view, "background", False)
+    # A supervisor's laptop may follow the list untouched; the kiosk's screen stands in public.
+    g.actor = _token_holder() if is_api() else _browser_user(renew=entrance.network or not background)
+    if request.endpoint == "static":
+        is_public = (request.view_args or {})["filename"] in _SIGN_IN_ASSETS
+        right = Right.SIGN_IN if is_public else Right.ENTER
+    else:  # an unknown address looks to a stranger like any other
+        right = getattr(view, "right", None) if view else Right.ENTER  # type: ignore[assignment]
+    if actor().may(right):
+        return None
+    if actor().name:
+        abort(403)
+    if is_api() or background:
+        abort(401)
+    return_to = request.full_path.rstrip("?") if request.method == "GET" and request.path != "/" else None
+    return redirect(url_for("sign_in.form", next=return_to))
+
+
+def sign_in(user: Account) -> None:
+    entrance.sign_ins.remove(session.get("sign_in", ""))
+    session["sign_in"] = secrets.token_urlsafe()
+    entrance.sign_ins.put(session["sign_in"], user)
+    g.actor = Actor(user.role, user.name)
+    audit("signed_in")
+
+
+def clear_session() -> None:
+    """Ends the sign-in and the visit on the server, so that a copy of the cookie is worth nothing."""
+    entrance.sign_ins.remove(session.pop("sign_in", ""))
+    entrance.visits.remove(session.pop("visit", ""))
+
+
+def still_admitted() -> Callable[[], bool]:
+    """A check for a response that outlives its request."""
+    key, sign_ins, accounts = session.get("sign_in", ""), entrance.sign_ins, kiosk.accounts
+    if not entrance.network:
+        return lambda: True
+    return lambda: (user := sign_ins.get(key)) is not None and accounts.find("users", user.name) == user
+
+
+def audit(action: str, subject: object = "") -> None:
+    kiosk.audit.write(*who_and_where(), action, str(subject))
+
+
+def who_and_where() -> tuple[str, str]:
+    return actor().name or "(screen)", request.remote_addr or ""
+
+
+def _browser_user(renew: bool) -> Actor:
+    user = entrance.sign_ins.get(session.get("sign_in", ""), renew)
+    if user and kiosk.accounts.find("users", user.name) == user:
+        return Actor(user.role, user.name)
+    return Actor("stranger" if entrance.network else "screen")
+
+
+def _token_holder() -> Actor:
+    """The API ignores cookies, so no other site can call it through a signed-in browser."""
+    given = request.authorization
+    holder = kiosk.accounts.check_token(given.token or "") if given and given.type == "bearer" else None
+    return Actor(holder.role, f"token:{holder.name}") if holder else Actor("stranger")

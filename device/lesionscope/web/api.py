@@ -1,0 +1,158 @@
+"""The JSON API, described in docs/http-api.md."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any, Literal
+
+from flask import Blueprint, abort, request
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, ConfigDict, Field
+
+from lesionscope.camera.framing import ZOOMS
+from lesionscope.errors import LesionscopeError
+from lesionscope.records.filters import Filters
+from lesionscope.records.record import Record
+from lesionscope.screening.answers import QUESTIONS
+from lesionscope.sites import SITES
+from lesionscope.web import words
+from lesionscope.web.access import Right, actor, audit, needs, who_and_where
+from lesionscope.web.entrance import kiosk
+from lesionscope.web.forms import PersonCode, Review, filled, requested_filters
+from lesionscope.web.pages import records as pages
+from lesionscope.web.uploads import takes_a_photo, uploaded_photo
+from lesionscope.web.visit import TONGUE_VIEWS, Shot, Spot, Visit
+
+blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
+_RECORD = "/records" + pages.RECORD
+_PAGE = 100
+_SUPERVISORS_KEYS = ("label", "probabilities")
+
+
+class _Screening(BaseModel):
+    """Every other field is an answer, which the triage checks."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, str | bool | int | float] = Field(init=False)
+
+    site: Literal[SITES]  # type: ignore[valid-type]
+    region: Literal[tuple(words.REGIONS)] = "other"  # type: ignore[valid-type]
+    view: Literal[TONGUE_VIEWS] = "top"  # type: ignore[valid-type]
+    keep: bool | None = None
+    person_code: PersonCode | None = None
+    visit: str | None = None
+    zoom: int = Field(default=1, ge=min(ZOOMS), le=max(ZOOMS))
+
+
+@blueprint.get("/status")
+@needs(Right.READ)
+def status() -> ResponseReturnValue:
+    return {
+        "clinic_name": kiosk.settings.clinic_name,
+        "role": actor().role,
+        "camera": {"kind": kiosk.camera_kind, "problem": kiosk.feed.problem},
+        "models": {site: screener.model for site, screener in kiosk.screeners.items()},
+        "questions": {site: {one.name: one.text for one in QUESTIONS[site]} for site in SITES},
+        "today": kiosk.store.counts(date.today()),
+        "revision": kiosk.store.revision,
+    }
+
+
+@blueprint.post("/screenings")
+@needs(Right.SCREEN)
+@takes_a_photo
+def screen_upload() -> ResponseReturnValue:
+    wish, photo = _Screening.model_validate(filled(request.form)), uploaded_photo()
+    return _screen(
+        wish, lambda visit, spot, view: kiosk.screen(visit, spot, view, photo, "upload", visit.keep)
+    )
+
+
+@blueprint.post("/captures")
+@needs(Right.SCREEN)
+def screen_capture() -> ResponseReturnValue:
+    wish = _Screening.model_validate_json(request.get_data())
+    return _screen(wish, lambda visit, spot, view: kiosk.capture(visit, spot, view, wish.zoom, visit.keep))
+
+
+@blueprint.get("/records")
+@needs(Right.READ)
+def list_records() -> ResponseReturnValue:
+    revision = kiosk.store.revision
+    rows = kiosk.store.summaries(requested_filters(), _PAGE + 1)
+    audit("listed")
+    older = rows[_PAGE - 1].id if len(rows) > _PAGE else None
+    return {"records": [vars(row) for row in rows[:_PAGE]], "next_before": older, "revision": revision}
+
+
+@blueprint.get(_RECORD)
+@needs(Right.READ)
+def get_record(record_id: int) -> ResponseReturnValue:
+    record = pages.stored_record(record_id)
+    audit("viewed", record_id)
+    return _as_json(record)
+
+
+@blueprint.patch(_RECORD)
+@needs(Right.MANAGE)
+def review_record(record_id: int) -> ResponseReturnValue:
+    record = pages.stored_record(record_id)
+    kiosk.store.review(record, Review.model_validate_json(request.get_data()).changes_for(record))
+    audit("reviewed", record_id)
+    return _as_json(pages.stored_record(record_id))
+
+
+@blueprint.delete(_RECORD)
+@needs(Right.MANAGE)
+def erase_record(record_id: int) -> ResponseReturnValue:
+    kiosk.erase([pages.stored_record(record_id)], *who_and_where())
+    return {"erased": 1}
+
+
+@blueprint.delete(_RECORD + "/person")
+@needs(Right.MANAGE)
+def erase_person(record_id: int) -> ResponseReturnValue:
+    records = kiosk.store.of_person(pages.stored_record(record_id))
+    kiosk.erase(records, *who_and_where())
+    return {"erased": len(records)}
+
+
+@blueprint.get("/erasures")
+@needs(Right.READ)
+def erasures() -> ResponseReturnValue:
+    revision = kiosk.store.revision
+    after = Filters.model_validate(filled(request.args)).changed_after or 0
+    return {"uids": kiosk.store.erased_after(after), "revision": revision}
+
+
+blueprint.get(_RECORD + "/photo.jpg")(pages.photo)
+blueprint.get("/export.<any(csv, zip):kind>")(pages.export)
+
+
+def _screen(wish: _Screening, take: Callable[[Visit, Spot, str], Shot]) -> ResponseReturnValue:
+    answers = {
+        name: ("yes" if value else "no") if isinstance(value, bool) else str(value)
+        for name, value in (wish.model_extra or {}).items()
+    }
+    kiosk.screeners[wish.site].decide(None, answers)  # a bad answer is refused before the camera fires
+    visit = _visit(wish)
+    with visit.lock:
+        spot = visit.turn_to(wish.site, wish.region, same_spot=True)
+        spot.answers = (spot.answers or {}) | answers
+        record = take(visit, spot, wish.view if wish.site == "tongue" else "").record
+        saved = kiosk.save(visit) and visit.keep
+        kiosk.visits["api"].put(f"{actor().name}/{visit.id}", visit)
+        return _as_json(record) | {"id": record.id or None, "saved": saved, "visit_referred": visit.referred}
+
+
+def _visit(wish: _Screening) -> Visit:
+    if wish.visit is None:
+        return Visit(bool(wish.keep), wish.person_code or "", actor().name)
+    visit = kiosk.visits["api"].get(f"{actor().name}/{wish.visit}") or abort(410)
+    if wish.keep not in (None, visit.keep) or wish.person_code not in (None, visit.person_code):
+        raise LesionscopeError("keep and person_code cannot change within a visit")
+    return visit
+
+
+def _as_json(record: Record) -> dict[str, Any]:
+    hidden = {} if actor().may(Right.MANAGE) else dict.fromkeys(_SUPERVISORS_KEYS)
+    return vars(record) | {"result": record.result | hidden}

@@ -1,0 +1,120 @@
+"""Builds the Flask app for one entrance."""
+
+import logging
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, jsonify, make_response, render_template, request
+from flask_wtf import CSRFProtect
+from flask_wtf.csrf import CSRFError
+from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException
+
+from lesionscope.camera.protocol import CameraError
+from lesionscope.errors import LesionscopeError
+from lesionscope.records.database import StorageError
+from lesionscope.web import access, api, overlay, reading, translation, uploads, words
+from lesionscope.web.addresses import LOOPBACK_NAMES, network_addresses, own_names
+from lesionscope.web.entrance import Entrance, entrance
+from lesionscope.web.forms import explain
+from lesionscope.web.kiosk import Kiosk
+from lesionscope.web.pages import accounts, camera, records, setup, sign_in, visit
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
+        "form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",  # or any site open on the kiosk could embed its camera
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+_log = logging.getLogger(__name__)
+
+
+def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] = ()) -> Flask:
+    """Without `network` this is the kiosk's own screen, which must be served on loopback only."""
+    app = Flask(__name__)
+    app.request_class = uploads.InMemoryRequest
+    app.extensions["lesionscope"] = Entrance(kiosk, network, host_names)
+    app.config.update(
+        SECRET_KEY=kiosk.cookie_key(),
+        SESSION_COOKIE_NAME="__Host-lesionscope" if network else "lesionscope",
+        SESSION_COOKIE_SECURE=network,
+        SESSION_COOKIE_SAMESITE="Lax",
+        MAX_CONTENT_LENGTH=uploads.MAX_FORM_BYTES,
+        WTF_CSRF_TIME_LIMIT=None,  # the start page may stand open all day
+    )
+
+    # In this order, nothing of a stranger's request is read into memory.
+    app.before_request(_check_host)
+    app.before_request(access.check_access)
+    app.before_request(uploads.admit_upload)
+    CSRFProtect(app).exempt(api.blueprint)
+    app.teardown_request(uploads.release_upload)
+    app.after_request(_add_headers)
+    for kind in (HTTPException, LesionscopeError, ValidationError):
+        app.register_error_handler(kind, _show_error)
+    for module in (visit, camera, records, setup, accounts, sign_in, api):
+        app.register_blueprint(module.blueprint)
+
+    templates = app.jinja_env
+    templates.trim_blocks = templates.lstrip_blocks = True
+    templates.add_extension("jinja2.ext.i18n")
+    templates.install_gettext_callables(translation.gettext, translation.ngettext, newstyle=True)  # type: ignore[attr-defined]
+    templates.filters["translated"] = translation.gettext
+    templates.filters["in_words"] = lambda name, table: (
+        translation.gettext(table[name]) if name in table else name
+    )
+    templates.globals.update(
+        kiosk=kiosk,
+        network=network,
+        actor=access.actor,
+        Right=access.Right,
+        words=words,
+        reading=reading,
+        overlay=overlay,
+        translation=translation,
+    )
+    return app
+
+
+def _check_host() -> Response | None:
+    """Another site's name pointed at this machine would otherwise let its scripts read these pages."""
+    name = urlsplit(f"//{request.host}").hostname
+    if name in LOOPBACK_NAMES:
+        return None
+    if not entrance.network:
+        return Response("This page answers only as 127.0.0.1 or localhost.\n", 400, mimetype="text/plain")
+    if name in entrance.host_names or name in own_names() or name in network_addresses():
+        return None
+    return Response("Unknown host name. Allow it with: serve --host-name NAME\n", 400, mimetype="text/plain")
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    if request.endpoint != "static":
+        response.headers["Cache-Control"] = "no-store"  # no photo stays in a browser's cache
+    return response
+
+
+def _show_error(error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, detail = error.code or 500, ""
+    elif isinstance(error, StorageError):
+        _log.error("%s", error)
+        status, detail = 507, ""
+    else:
+        status, detail = 503 if isinstance(error, CameraError) else 400, explain(error)
+    message = (
+        words.STALE_PAGE if isinstance(error, CSRFError) else words.ERRORS.get(status, words.ERRORS[400])
+    )
+    if access.is_api():
+        response = make_response(jsonify(error=detail or message), status)
+        if status == 401:
+            response.headers["WWW-Authenticate"] = "Bearer"
+    else:
+        response = make_response(render_template("error.html", message=message, detail=detail), status)
+    if status == 503:
+        response.headers["Retry-After"] = "2"
+    return response

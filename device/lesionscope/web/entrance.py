@@ -1,0 +1,35 @@
+"""The two ways in to a kiosk: its own screen, and the network. Each is a Flask app with its own state."""
+
+import threading
+from typing import cast
+
+from flask import current_app
+from werkzeug.local import LocalProxy
+
+from lesionscope.records.accounts import Account
+from lesionscope.web.attempts import Attempts
+from lesionscope.web.expiring import Expiring
+from lesionscope.web.kiosk import NETWORK_IDLE_SECONDS, Kiosk
+
+MAX_VIEWERS = 8
+MAX_UPLOADS = 2  # being read and screened at once; each can hold a whole photo in memory
+THREADS = 3 * MAX_VIEWERS + 8  # a viewer holds one for the stream and often one for hints
+
+
+class Entrance:
+    def __init__(self, kiosk: Kiosk, network: bool, host_names: tuple[str, ...] = ()) -> None:
+        self.kiosk, self.network, self.host_names = kiosk, network, host_names
+        self.visits = kiosk.visits["network" if network else "screen"]
+        idle_seconds = (lambda: NETWORK_IDLE_SECONDS) if network else kiosk.screen_idle_seconds
+        self.sign_ins = Expiring[Account](idle_seconds, capacity=200)
+        self.attempts = Attempts()
+        self.viewer_places = threading.BoundedSemaphore(MAX_VIEWERS)
+        self.upload_places = threading.BoundedSemaphore(MAX_UPLOADS)
+
+
+def current_entrance() -> Entrance:
+    return cast(Entrance, current_app.extensions["lesionscope"])
+
+
+entrance = cast(Entrance, LocalProxy(current_entrance))
+kiosk = cast(Kiosk, LocalProxy(lambda: current_entrance().kiosk))

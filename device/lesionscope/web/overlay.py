@@ -1,0 +1,46 @@
+"""The outline and heat map, as parts of an SVG drawn over the untouched photo."""
+
+import base64
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lesionscope.records.record import Record
+
+_HEAT_PIXELS = 64
+_ROOM_AROUND_SUBJECT = 1.5
+Box = tuple[float, float, float, float]  # x, y, width, height in the photo's pixels
+
+
+@dataclass(frozen=True)
+class Overlay:
+    whole: Box
+    close_up: Box
+    outline: str
+    heat_box: Box | None
+    heat_url: str | None
+
+
+def of(record: Record) -> Overlay:
+    width, height = record.photo_size or (1, 1)
+    whole = close_up = (0.0, 0.0, float(width), float(height))
+    outline = " ".join(f"{x * width:.1f},{y * height:.1f}" for x, y in record.result.get("outline") or ())
+    heat_box = heat_url = None
+    if crop := record.result.get("crop"):
+        left, top, right, bottom = crop
+        heat_box = (left * width, top * height, (right - left) * width, (bottom - top) * height)
+        share = min(1.0, _ROOM_AROUND_SUBJECT * max(right - left, bottom - top))
+        x, y = (min(max((ends - share) / 2, 0.0), 1 - share) for ends in (left + right, top + bottom))
+        close_up = (x * width, y * height, share * width, share * height)
+        if heat := record.result.get("heat_map"):
+            heat_url = _heat_url(heat)
+    return Overlay(whole, close_up, outline, heat_box, heat_url)
+
+
+def _heat_url(heat: list[list[float]]) -> str:
+    """Dark where the classifier hardly looked and bright where it did, which needs no colour vision."""
+    smooth = cv2.resize(np.array(heat, np.float32), (_HEAT_PIXELS,) * 2, interpolation=cv2.INTER_CUBIC)
+    level = (np.clip(smooth, 0, 1) * 255).astype(np.uint8)
+    png = cv2.imencode(".png", cv2.applyColorMap(level, cv2.COLORMAP_INFERNO))[1]
+    return "data:image/png;base64," + base64.b64encode(png.tobytes()).decode()

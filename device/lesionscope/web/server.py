@@ -1,0 +1,74 @@
+"""The production servers: plain HTTP on loopback for the kiosk's screen, and HTTPS for the network.
+
+They have threads of their own, so no load from the network can hold up the screen.
+"""
+
+import logging
+import socket
+import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cheroot import wsgi
+from cheroot.server import HTTPConnection
+from cheroot.ssl.builtin import BuiltinSSLAdapter
+from flask import Flask
+
+from lesionscope.errors import LesionscopeError
+from lesionscope.web.entrance import THREADS
+from lesionscope.web.uploads import MAX_UPLOAD_BYTES
+
+_log = logging.getLogger(__name__)
+
+
+class _LateHandshake(BuiltinSSLAdapter):
+    """Cheroot shakes hands in the thread that accepts, where one stalled phone would hold up everyone."""
+
+    def wrap(self, sock: socket.socket) -> tuple[ssl.SSLSocket, dict[str, str]]:
+        secured = self.context.wrap_socket(sock, server_side=True, do_handshake_on_connect=False)
+        return secured, {"wsgi.url_scheme": "https", "HTTPS": "on"}
+
+
+class _Connection(HTTPConnection):
+    def communicate(self) -> bool:
+        try:
+            if isinstance(self.socket, ssl.SSLSocket):
+                self.socket.do_handshake()  # does nothing once done
+            return bool(super().communicate())  # type: ignore[no-untyped-call]
+        except OSError:  # such as a browser that has not accepted the certificate yet
+            return False
+
+
+class _Server(wsgi.Server):
+    ConnectionClass = _Connection
+    max_request_header_size = 64_000
+    max_request_body_size = 2 * MAX_UPLOAD_BYTES  # below this, the app refuses with a better message
+
+    def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
+        _log.log(level, "%s", msg, exc_info=traceback)
+
+
+@contextmanager
+def serving(app: Flask, host: str, port: int, certificate: Path | None = None) -> Iterator[int]:
+    """Yields the port, which the system chooses if `port` is 0."""
+    server: Any = _Server(
+        (host, port), app, THREADS, server_name="lesionscope", request_queue_size=64, shutdown_timeout=1
+    )
+    try:
+        if certificate:
+            server.ssl_adapter = _LateHandshake(str(certificate), str(certificate))
+        server.prepare()
+    except ssl.SSLError as error:
+        raise LesionscopeError(f"{certificate}: damaged; delete it to have a new one made") from error
+    except OSError as error:
+        raise LesionscopeError(f"port {port} is in use or not allowed; choose another with --port") from error
+    thread = threading.Thread(target=server.serve, name=f"server {port}", daemon=True)
+    thread.start()
+    try:
+        yield server.bind_addr[1]
+    finally:
+        server.stop()
+        thread.join()

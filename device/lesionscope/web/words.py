@@ -1,0 +1,138 @@
+"""The English for each stored name. Everything here is translated where it is shown."""
+
+from lesionscope.screening import answers
+from lesionscope.screening.causes import N_, Cause
+
+SITES = {"skin": N_("Skin"), "dermoscopy": N_("Dermatoscope"), "tongue": N_("Tongue")}
+SKIN_REGIONS = {
+    "face": N_("Face"),
+    "scalp": N_("Scalp or ear"),
+    "neck": N_("Neck"),
+    "chest": N_("Chest"),
+    "abdomen": N_("Belly"),
+    "back": N_("Back"),
+    "arm": N_("Arm"),
+    "hand": N_("Hand"),
+    "nail": N_("Nail"),
+    "leg": N_("Leg"),
+    "foot": N_("Foot"),
+    "other": N_("Elsewhere"),
+}
+REGIONS = SKIN_REGIONS | {"mouth": N_("Mouth")}
+VIEWS = {"top": N_("Top"), "left": N_("Left side"), "right": N_("Right side"), "underside": N_("Underside")}
+# By the tongue's view, or else by site. Left and right are the person's own.
+DIRECTIONS = {
+    "skin": N_("Put the spot in the circle. Zoom in if it is small."),
+    "dermoscopy": N_("Rest the dermatoscope on the skin, with the spot in the circle."),
+    "top": N_("Say: stick your tongue straight out."),
+    "left": N_("Say: stick your tongue out to your right."),
+    "right": N_("Say: stick your tongue out to your left."),
+    "underside": N_("Say: lift your tongue to the roof of your mouth."),
+}
+HINTS = {
+    Cause.TOO_DARK: N_("Too dark. Add light."),
+    Cause.TOO_BRIGHT: N_("Too bright. Use less light."),
+    Cause.BLURRED: N_("Blurred. Hold still."),
+    Cause.GLARE: N_("Glare. Change the angle."),
+    Cause.TOO_FAR: N_("Move closer."),
+    Cause.NO_LESION: N_("No spot in view. Move closer."),
+    Cause.NOT_SKIN: N_("Aim at the skin."),
+    Cause.NOT_A_MOUTH: N_("Aim at the open mouth."),
+}
+
+PERSON_QUESTIONS = {
+    "child": N_("Is the person under 18?"),
+    "dark_skin": N_("Is the skin dark brown or black (Fitzpatrick V or VI)?"),
+}
+QUESTIONS = {one.name: one.text for site in answers.QUESTIONS.values() for one in site} | PERSON_QUESTIONS
+ANSWERS = {"yes": N_("Yes"), "no": N_("No"), "unknown": N_("Don’t know")}
+
+OUTCOMES = {"refer": N_("Refer"), "no_warning_signs": N_("No warning signs"), "retake": N_("Retake")}
+TONES = OUTCOMES | {"urgent": N_("Urgent")}
+HEADLINES = {
+    "urgent": N_("See a clinician today"),
+    "refer": N_("See a clinician"),
+    "no_warning_signs": N_("No warning signs found"),
+    "retake": N_("Not screened yet"),
+}
+NEXT_STEPS = {
+    "urgent": N_("Go to a clinic or hospital now, with the referral slip."),
+    "refer": N_("Take the referral slip to a clinic within two weeks."),
+    "no_warning_signs": N_("A photo can miss things. If you are worried, ask to be referred."),
+    "retake": N_("Take another photo. If that is not possible, refer."),
+}
+REFERRED_BY_WORKER = N_("The health worker chose to refer.")
+
+MEASUREMENTS = {
+    "asymmetry": N_("Asymmetry"),
+    "border_irregularity": N_("Border"),
+    "colour_variation": N_("Colour"),
+    "glcm_contrast": N_("Texture"),
+}
+LEVELS = {
+    "asymmetry": {"low": N_("Halves match"), "medium": N_("Halves differ a little"), "high": N_("Lopsided")},
+    "border_irregularity": {"low": N_("Regular"), "medium": N_("A little ragged"), "high": N_("Ragged")},
+    "colour_variation": {"low": N_("Even"), "medium": N_("Some variety"), "high": N_("Patchy")},
+    "glcm_contrast": {"low": N_("Smooth"), "medium": N_("A little rough"), "high": N_("Rough")},
+}
+
+DIAGNOSES = {
+    "abnormal": N_("Abnormal"),
+    "actinic_keratosis": N_("Actinic keratosis"),
+    "basal_cell_carcinoma": N_("Basal cell carcinoma"),
+    "benign_keratosis": N_("Benign keratosis"),
+    "dermatofibroma": N_("Dermatofibroma"),
+    "melanoma": N_("Melanoma"),
+    "nevus": N_("Nevus"),
+    "normal": N_("Normal"),
+    "seborrheic_keratosis": N_("Seborrheic keratosis"),
+    "squamous_cell_carcinoma": N_("Squamous cell carcinoma"),
+    "vascular_lesion": N_("Vascular lesion"),
+    "other_benign": N_("Other, benign"),
+    "other_malignant": N_("Other, malignant"),
+}
+REFERRAL_STATUSES = {
+    "waiting": N_("Waiting"),
+    "attended": N_("Attended"),
+    "treated": N_("Treated"),
+    "missed": N_("Did not attend"),
+    "declined": N_("Declined"),
+}
+SOURCES = {
+    "pi": N_("Pi camera"),
+    "usb": N_("USB camera"),
+    "folder": N_("Folder of photos"),
+    "practice": N_("Practice camera"),
+    "upload": N_("Upload or phone"),
+    "none": N_("No photo"),
+}
+ROLES = {"viewer": N_("Viewer"), "operator": N_("Operator"), "supervisor": N_("Supervisor")}
+ACTIONS = {
+    "signed_in": N_("Signed in"),
+    "sign_in_failed": N_("Failed to sign in"),
+    "listed": N_("Listed records"),
+    "viewed": N_("Viewed records"),
+    "viewed_photo": N_("Viewed a photo"),
+    "watched": N_("Watched the camera"),
+    "reviewed": N_("Changed a record"),
+    "exported": N_("Exported"),
+    "erased": N_("Erased"),
+    "changed_settings": N_("Changed settings"),
+    "added_account": N_("Added an account"),
+    "removed_account": N_("Removed an account"),
+    "changed_password": N_("Changed a password"),
+}
+
+ACCOUNT_PROBLEM = N_("That change to the accounts is not possible.")
+STALE_PAGE = N_("This page was out of date, so nothing was done. Go to the start and try again.")
+ERRORS = {
+    400: N_("That request could not be understood."),
+    401: N_("A sign-in or a valid token is needed."),
+    403: N_("Your role does not allow this."),
+    404: N_("There is nothing here. It may have been erased."),
+    410: N_("That visit has ended. Start a new one."),
+    413: N_("That is too large. A photo may have up to 64 MB."),
+    500: N_("Something went wrong in the kiosk. Try again."),
+    503: N_("The kiosk or its camera is busy. Try again in a moment."),
+    507: N_("The kiosk’s storage could not be used. It may be full."),
+}

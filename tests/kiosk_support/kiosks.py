@@ -1,0 +1,83 @@
+"""Kiosks for tests: in this process with stand-ins, or the real `serve` in another."""
+
+import re
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from functools import cache
+from types import SimpleNamespace
+
+from werkzeug.security import generate_password_hash
+
+from kiosk_support.stand_ins import StagedCamera, StagedScreener
+from lesionscope.records.accounts import ROLES
+from lesionscope.records.database import Database
+from lesionscope.records.filters import Filters
+from lesionscope.records.record import Record
+from lesionscope.sites import SITES
+from lesionscope.web.kiosk import Kiosk
+
+PASSWORD = "correct horse"
+
+
+@contextmanager
+def staged_kiosk(folder, camera=None):
+    with closing(Database(folder)) as database:
+        kiosk = Kiosk(database, camera or StagedCamera(), {site: StagedScreener(site) for site in SITES})
+        with kiosk.running():
+            yield kiosk
+
+
+@cache
+def _quick_hash():
+    return generate_password_hash(PASSWORD, "pbkdf2:sha256:1")
+
+
+def add_staff(kiosk):
+    """One user of each role, named after it. Their hash is a cheap one, to keep the tests quick."""
+    for role in ROLES:
+        kiosk.database.query("INSERT INTO users VALUES (?, ?, ?)", (role, role, _quick_hash()))
+
+
+def stored(kiosk):
+    """Oldest first."""
+    return list(kiosk.store.records(Filters()))[::-1]
+
+
+def a_record(**changes):
+    result = {"outcome": "refer", "cause": "high_risk", "reason": "", "risk": 0.9, "measurements": {}}
+    fields = {"visit": "v1", "spot": 1, "site": "skin", "region": "arm", "source": "usb", "outcome": "refer"}
+    return Record(
+        **fields | {"result": result | {"measurement_levels": {}}, "photo_size": [640, 480]} | changes
+    )
+
+
+@contextmanager
+def real_serve(data_dir, *options):
+    command = [
+        sys.executable,
+        "-m",
+        "lesionscope",
+        "serve",
+        "--port",
+        "0",
+        "--data-dir",
+        str(data_dir),
+        *options,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            printed = ""
+            while "Kiosk:" not in printed:
+                line = process.stdout.readline()
+                assert line, f"serve ended after printing: {printed}"
+                printed += line
+            network = re.search(r"https://\S+:(\d+)/", printed)
+            yield SimpleNamespace(
+                process=process,
+                printed=printed,
+                url=re.search(r"http://\S+(?=/)", printed)[0],
+                network_url=network and f"https://127.0.0.1:{network[1]}",
+            )
+        finally:
+            process.terminate()

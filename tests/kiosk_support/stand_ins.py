@@ -1,0 +1,87 @@
+"""A camera and a model that do as a test says. The triage rule behind them is the real one."""
+
+import io
+import time
+from dataclasses import replace
+from functools import cache
+from types import SimpleNamespace
+
+import numpy as np
+from PIL import Image
+
+from lesionscope import Screener
+from lesionscope.camera.drawings import draw
+from lesionscope.camera.protocol import Camera, CameraError
+from lesionscope.imaging.crop import Box
+from lesionscope.screening.causes import Cause
+from lesionscope.screening.triage import Finding
+from lesionscope.sites import CLASSES
+
+BLACK = np.zeros((480, 640, 3), np.uint8)
+_ANGLES = np.linspace(0, 2 * np.pi, 40)
+
+
+@cache
+def drawing(site="skin"):
+    return draw(site, 1).rgb
+
+
+def encoded(rgb, file_format="JPEG", **options):
+    file = io.BytesIO()
+    Image.fromarray(rgb).save(file, file_format, **options)
+    return file.getvalue()
+
+
+class StagedCamera(Camera):
+    kind = "usb"
+
+    def __init__(self):
+        self.scene, self.unplugged, self.captures = drawing(), False, 0
+
+    def open(self):
+        if self.unplugged:
+            raise CameraError("unplugged")
+
+    def close(self):
+        pass
+
+    def read(self, fresh=False):
+        time.sleep(0.005)
+        self.open()
+        return self.scene
+
+    def advance(self):
+        self.captures += 1
+
+
+class StagedScreener(Screener):
+    """Asks for a retake of a dark photo, and gives any other the risk in `risk`."""
+
+    def __init__(self, site):
+        self.site, self.model, self.risk, self.diameter_px = site, f"{site}-staged-1", 0.02, 120.0
+        groups = () if site == "tongue" else ("nail", "child", "dark_skin")
+        self.manifest = SimpleNamespace(not_validated_on=groups, covers_site=True)
+
+    def hint(self, rgb):
+        return Cause.TOO_DARK if rgb.mean() < 20 else None
+
+    def screen(self, source):
+        result = replace(self._without_photo(), finding=Finding(self.hint(source.pixels(224))))
+        if result.finding.problem is None:
+            names, level = CLASSES[self.site], "high" if self.risk > 0.5 else "medium"
+            measured = dict.fromkeys(
+                ("asymmetry", "border_irregularity", "colour_variation", "glcm_contrast"), self.risk
+            )
+            result = replace(
+                result,
+                finding=Finding(None, over_threshold=self.risk > 0.5),
+                risk=self.risk,
+                label=names[0],
+                probabilities=dict.fromkeys(names, 1 / len(names)),
+                measurements=measured | {"diameter_px": self.diameter_px},
+                measurement_levels=dict.fromkeys(measured, level),
+                outline=list(zip(0.5 + 0.13 * np.cos(_ANGLES), 0.5 + 0.17 * np.sin(_ANGLES), strict=True)),
+                crop=Box(0.3, 0.25, 0.7, 0.75),
+                heat_map=lambda: np.outer(np.hanning(7), np.hanning(7)),
+            )
+        return self.decide(result)
