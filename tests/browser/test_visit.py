@@ -63,8 +63,8 @@ def test_a_dermoscopy_visit_with_a_retake_that_cannot_undo_its_referral(screen, 
     tap(screen, "Take photo")
     expect(screen.locator("[name=child]")).to_have_count(0)  # already asked in this visit
     send_answers(screen)
-    expect_outcome(screen, "no_warning_signs")
-    expect(screen.get_by_text("That referral stands")).to_be_visible()
+    expect_outcome(screen, "refer", "That referral stands")
+    expect(screen.locator(".this-spot")).to_have_attribute("data-outcome", "no_warning_signs")
     expect(screen.locator(".next-step")).to_contain_text("referral slip")
 
 

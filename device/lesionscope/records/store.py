@@ -116,7 +116,7 @@ class Store:
         return self.summaries(same, limit=-1)
 
     def expired(self, before_kiosk_day: int, before_date: date) -> list[Summary]:
-        sql = f"SELECT * FROM records WHERE kiosk_day < ? AND taken_at < ? LIMIT {_BATCH}"
+        sql = f"SELECT * FROM records WHERE kiosk_day < ? AND taken_at < ? ORDER BY id LIMIT {_BATCH}"
         rows = self._database.query(sql, (before_kiosk_day, before_date.isoformat()))
         return [Summary(**_columns(row)) for row in rows]
 

@@ -129,6 +129,8 @@ blueprint.get("/export.<any(csv, zip):kind>")(pages.export)
 
 
 def _screen(wish: _Screening, take: Callable[[Visit, Spot, str], Shot]) -> ResponseReturnValue:
+    if request.args:  # ignoring them could hide a warning sign
+        raise LesionscopeError("send the fields in the body, not in the address")
     answers = {
         name: ("yes" if value else "no") if isinstance(value, bool) else str(value)
         for name, value in (wish.model_extra or {}).items()
@@ -137,7 +139,7 @@ def _screen(wish: _Screening, take: Callable[[Visit, Spot, str], Shot]) -> Respo
     visit = _visit(wish)
     with visit.lock:
         spot = visit.turn_to(wish.site, wish.region, same_spot=True)
-        spot.answers = (spot.answers or {}) | answers
+        spot.answers = (spot.answers or {}) | visit.person_answers | answers
         record = take(visit, spot, wish.view if wish.site == "tongue" else "").record
         saved = kiosk.save(visit) and visit.keep
         kiosk.visits["api"].put(f"{actor().name}/{visit.id}", visit)

@@ -72,6 +72,7 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
         actor=access.actor,
         Right=access.Right,
         words=words,
+        max_upload_bytes=uploads.MAX_UPLOAD_BYTES,
         reading=reading,
         overlay=overlay,
         translation=translation,

@@ -32,6 +32,9 @@ class Review(BaseModel):
 
 def filled(values: MultiDict[str, str]) -> dict[str, str]:
     """A browser sends every field of a form, filled in or not."""
+    for name, given in values.lists():
+        if len(given) > 1:
+            raise LesionscopeError(f"{name}: given more than once")
     return {name: value for name, value in values.items() if value.strip()}
 
 
@@ -44,6 +47,11 @@ def one_of(name: str, allowed: Collection[str]) -> str:
     if value not in allowed:
         abort(400)
     return value
+
+
+def with_detail(message: str, error: Exception) -> str:
+    """The message is translated; the detail that names the cause is English."""
+    return f"{message} ({explain(error)})"
 
 
 def explain(error: Exception) -> str:

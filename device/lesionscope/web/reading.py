@@ -34,7 +34,6 @@ class Finding:
 class Change:
     name: str
     value: float
-    level: str | None
     difference: float | None  # from the comparable photo before
 
 
@@ -64,6 +63,13 @@ def tone(record: Summary) -> str:
     return "urgent" if record.urgent else record.outcome
 
 
+def headline(record: Record) -> tuple[str, str]:
+    """Its tone and its words. A tongue that was not seen from all sides gets no green light."""
+    if record.outcome == "no_warning_signs" and record.not_screened:
+        return "retake", words.PARTLY_SCREENED
+    return tone(record), words.HEADLINES[tone(record)]
+
+
 def reason(record: Record) -> str:
     """In English, to be translated. The stored sentence serves for a cause this release does not know."""
     if record.referred_by_worker and record.result["outcome"] != "refer":
@@ -86,23 +92,31 @@ def plain_measurements(record: Record) -> list[tuple[str, str]]:
 
 
 def follow_up(records: list[Record]) -> list[tuple[Record, list[Change]]]:
-    """Oldest first in, newest first out. Photos are compared only with those taken in the same way."""
+    """Oldest first in, newest first out. Each photo is compared with the last like it of an earlier visit."""
+    assessed = [record for record in reversed(records) if _was_assessed(record)]
     columns = []
-    latest: dict[tuple[str, str, bool], dict[str, float]] = {}
-    for record in filter(_was_assessed, records):
-        measured = record.result["measurements"]
-        values = {name: measured[name] for name in words.MEASUREMENTS if name in measured}
-        if record.diameter_mm is not None:
-            values["diameter_mm"] = record.diameter_mm
-        kind = (record.site, record.view, record.source == "practice")
-        before, levels = latest.get(kind, {}), record.result["measurement_levels"]
+    for position, record in enumerate(assessed):
+        comparable = (other for other in assessed[position:] if _comparable(record, other))
+        before = next(map(_values, comparable), {})
         changes = [
-            Change(name, value, levels.get(name), value - before[name] if name in before else None)
-            for name, value in values.items()
+            Change(name, value, value - before[name] if name in before else None)
+            for name, value in _values(record).items()
         ]
         columns.append((record, changes))
-        latest[kind] = values
-    return columns[::-1]
+    return columns
+
+
+def _comparable(one: Record, other: Record) -> bool:
+    both_real_or_drawn = (one.source == "practice") == (other.source == "practice")
+    return (
+        one.visit != other.visit and (one.site, one.view) == (other.site, other.view) and both_real_or_drawn
+    )
+
+
+def _values(record: Record) -> dict[str, float]:
+    measured = record.result["measurements"]
+    diameter = {} if record.diameter_mm is None else {"diameter_mm": record.diameter_mm}
+    return {name: measured[name] for name in words.MEASUREMENTS if name in measured} | diameter
 
 
 def _riskiest(records: list[Record]) -> Record | None:

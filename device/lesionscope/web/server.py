@@ -7,10 +7,12 @@ import logging
 import socket
 import ssl
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from cheroot import wsgi
 from cheroot.server import HTTPConnection
@@ -45,17 +47,31 @@ class _Connection(HTTPConnection):
 class _Server(wsgi.Server):
     ConnectionClass = _Connection
     max_request_header_size = 64_000
-    max_request_body_size = 2 * MAX_UPLOAD_BYTES  # below this, the app refuses with a better message
+    max_request_body_size = MAX_UPLOAD_BYTES
 
     def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
         _log.log(level, "%s", msg, exc_info=traceback)
+
+
+def _call_and_drain(app: Flask, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+    """Cheroot would read what is left of a refused upload into memory in one piece."""
+    response = app(environ, start)
+    with suppress(OSError):  # the response must still reach the server, which closes it
+        while environ.get("CONTENT_LENGTH") and environ["wsgi.input"].read(1 << 16):
+            pass
+    return response
 
 
 @contextmanager
 def serving(app: Flask, host: str, port: int, certificate: Path | None = None) -> Iterator[int]:
     """Yields the port, which the system chooses if `port` is 0."""
     server: Any = _Server(
-        (host, port), app, THREADS, server_name="lesionscope", request_queue_size=64, shutdown_timeout=1
+        (host, port),
+        partial(_call_and_drain, app),
+        THREADS,
+        server_name="lesionscope",
+        request_queue_size=64,
+        shutdown_timeout=1,
     )
     try:
         if certificate:

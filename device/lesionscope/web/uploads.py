@@ -32,8 +32,6 @@ def admit_upload() -> None:
     """Runs after the access check and before the body is read."""
     if getattr(current_app.view_functions.get(request.endpoint or ""), "takes_a_photo", False):
         request.max_content_length = MAX_UPLOAD_BYTES
-        if (request.content_length or 0) > MAX_UPLOAD_BYTES:
-            abort(413)
         if not entrance.upload_places.acquire(timeout=_QUEUE_SECONDS):
             abort(503)
         g.holds_upload_place = True

@@ -14,7 +14,7 @@ from lesionscope.screening.triage import History
 TONGUE_VIEWS = ("top", "left", "right", "underside")
 MOUTH = "mouth"  # the region of every tongue photo
 MAX_PHOTOS = 60  # in one visit
-_ABOUT_THE_PERSON = ("child", "dark_skin")  # asked once a visit, not once a spot
+_ABOUT_THE_PERSON = ("child", "age", "dark_skin", "fitzpatrick")  # these hold for every spot of a visit
 
 
 @dataclass

@@ -61,6 +61,7 @@ NEXT_STEPS = {
     "no_warning_signs": N_("A photo can miss things. If you are worried, ask to be referred."),
     "retake": N_("Take another photo. If that is not possible, refer."),
 }
+PARTLY_SCREENED = N_("Only partly screened")
 REFERRED_BY_WORKER = N_("The health worker chose to refer.")
 
 MEASUREMENTS = {

@@ -7,7 +7,7 @@ from lesionscope.records.accounts import AccountError, Kind
 from lesionscope.web import words
 from lesionscope.web.access import Right, audit, needs
 from lesionscope.web.entrance import kiosk
-from lesionscope.web.forms import one_of, requested_filters
+from lesionscope.web.forms import one_of, requested_filters, with_detail
 from lesionscope.web.translation import gettext as _
 
 blueprint = Blueprint("accounts", __name__, url_prefix="/setup")
@@ -22,7 +22,7 @@ def manage(kind: Kind) -> ResponseReturnValue:
         try:
             token = _change(kind)
         except AccountError as error:
-            flash(f"{_(words.ACCOUNT_PROBLEM)} ({error})", "problem")
+            flash(with_detail(_(words.ACCOUNT_PROBLEM), error), "problem")
             status = 400
         else:
             flash(_("Saved."))

@@ -14,7 +14,7 @@ from lesionscope.web.access import Right, audit, needs
 from lesionscope.web.addresses import network_urls
 from lesionscope.web.certificate import fingerprint
 from lesionscope.web.entrance import kiosk
-from lesionscope.web.forms import explain, one_of
+from lesionscope.web.forms import one_of, with_detail
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.translation import language_codes
 
@@ -104,7 +104,7 @@ def _save(template: str, **changes: str | None) -> ResponseReturnValue:
     try:
         kiosk.change_settings(**changes)
     except ValidationError as error:
-        flash(f"{_('Nothing was saved. Check the values.')} ({explain(error)})", "problem")
+        flash(with_detail(_("Nothing was saved. Check the values."), error), "problem")
         return render_template(template), 400
     return _saved()
 

@@ -11,7 +11,7 @@ from lesionscope.records.record import fold
 from lesionscope.web import access, words
 from lesionscope.web.access import Right, needs
 from lesionscope.web.entrance import entrance, kiosk
-from lesionscope.web.forms import one_of
+from lesionscope.web.forms import one_of, with_detail
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.translation import language_codes
 
@@ -31,7 +31,7 @@ def form() -> ResponseReturnValue:
         try:
             user = _claim() if claiming else _check_password()
         except AccountError as error:
-            return _page(f"{_(words.ACCOUNT_PROBLEM)} ({error})"), 400
+            return _page(with_detail(_(words.ACCOUNT_PROBLEM), error)), 400
     if user is None:
         return _page(_("That is not the set-up code.") if claiming else _("Wrong name or password.")), 401
     entrance.attempts.succeeded(*who)

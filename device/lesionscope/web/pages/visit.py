@@ -16,7 +16,7 @@ from lesionscope.sites import SITES
 from lesionscope.web import reading, words
 from lesionscope.web.access import Right, actor, needs
 from lesionscope.web.entrance import entrance, kiosk
-from lesionscope.web.forms import one_of, person_code_of
+from lesionscope.web.forms import one_of, person_code_of, with_detail
 from lesionscope.web.pages.camera import requested_zoom
 from lesionscope.web.pages.records import earlier_photos_page
 from lesionscope.web.translation import gettext as _
@@ -118,7 +118,7 @@ def upload() -> ResponseReturnValue:
         try:
             kiosk.screen(visit, spot, spot.wanted[0], uploaded_photo(), "upload")
         except PhotoError as error:
-            flash(f"{_('That file could not be read as a photo.')} ({error})", "problem")
+            flash(with_detail(_("That file could not be read as a photo."), error), "problem")
     return _to_next_step()
 
 

@@ -12,6 +12,10 @@ addEventListener("submit", (event) => {
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 for (const input of document.querySelectorAll(".upload [type=file]")) {
-  input.addEventListener("change", () => input.files.length && input.form.requestSubmit());
+  input.addEventListener("change", () => {
+    if (!input.files.length) return;
+    input.setCustomValidity(input.files[0].size > input.dataset.maxBytes ? input.dataset.tooLarge : "");
+    input.form.requestSubmit();
+  });
 }
 document.querySelector("[data-print]")?.addEventListener("click", () => print());

@@ -1,0 +1,154 @@
+"""Every page at every size. Set SCREENSHOTS to a folder to get a picture of each."""
+
+import os
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from kiosk_support.kiosks import PASSWORD
+from kiosk_support.stand_ins import BLACK, drawing
+from kiosk_support.taps import send_answers
+
+SIZES = {"kiosk": (800, 480), "portrait": (720, 1280), "phone": (360, 740), "desktop": (1440, 900)}
+FAULTS = """(mustFit) => {
+    const root = document.documentElement, faults = [];
+    const name = (element) => element.outerHTML.slice(0, 90);
+    if (root.scrollWidth > innerWidth) faults.push("scrolls sideways");
+    if (mustFit && root.scrollHeight > innerHeight) faults.push("scrolls down");
+    for (const part of document.querySelectorAll("main > :not(.slip), .verdict, button, .button, .choice")) {
+        if (part.scrollHeight > part.clientHeight + 2) faults.push("overflows: " + name(part));
+    }
+    for (const target of document.querySelectorAll("a, button, input, select, textarea, summary")) {
+        const {width, height} = target.getBoundingClientRect();
+        if (target.checkVisibility() && Math.min(width, height) < 47.9) faults.push("small: " + name(target));
+    }
+    return faults;
+}"""
+
+
+class Inspector:
+    def __init__(self, page, language):
+        self.page, self.language, self.faults = page, language, []
+
+    def click(self, selector):
+        with self.page.expect_navigation():
+            self.page.locator(selector).click()
+
+    def sign_in(self):
+        self.page.fill("[name=name]", "supervisor")
+        self.page.fill("[name=password]", PASSWORD)
+        self.click("main button")
+
+    def look(self, name, must_fit=("kiosk", "portrait", "desktop"), devices=tuple(SIZES)):
+        page = self.page
+        if page.locator("[data-stream]").count():
+            expect(page.locator("[data-stream][data-state] img")).to_have_js_property("naturalWidth", 640)
+        for device in reversed(devices):
+            width, height = SIZES[device]
+            page.set_viewport_size({"width": width, "height": height})
+            self.faults += [(name, device, fault) for fault in page.evaluate(FAULTS, device in must_fit)]
+            if folder := os.environ.get("SCREENSHOTS"):
+                page.screenshot(path=Path(folder) / f"{self.language}-{device}-{name}.png", full_page=True)
+        if self.language == "en":
+            found = Axe().run(page).response["violations"]
+            serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
+            self.faults += [(name, fault["id"], fault["nodes"][0]["html"]) for fault in serious]
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_the_pages_of_a_visit(urls, open_page, kiosk, language):
+    directions = "District Hospital, skin and mouth clinic, second floor, weekdays from eight until two. " * 3
+    kiosk.change_settings(
+        language=language, clinic_name="Riverside Health Post", referral_text=directions[:200]
+    )
+    kiosk.change_calibration(mm_per_pixel={"skin": 0.05})
+    page = open_page(urls.screen)
+    inspector = Inspector(page, language)
+    click, look, camera = inspector.click, inspector.look, kiosk.feed.camera
+
+    look("start")
+    page.click("[name=person_code]")
+    expect(page.locator(".keyboard")).to_be_visible()
+    look("keyboard", devices=["kiosk", "portrait"])
+    page.click(".keyboard .primary")
+    page.fill("[name=person_code]", "A-1042")
+    click("[name=keep][value=yes]")
+    look("site")
+    click("[value=scalp]")
+    camera.scene = BLACK
+    click("#shutter button")
+    look("questions")
+    send_answers(page)
+    look("result-retake")
+    camera.scene = drawing()
+    click("[value=retake]")
+    look("photo")
+    click("#shutter button")
+    look("result-clear")
+    kiosk.screeners["skin"].risk = 0.9
+    click("[value=retake]")
+    click("#shutter button")
+    look("result-refer")
+
+    # The fullest result there is: a referral that stands, unscreened views and the longest directions.
+    camera.scene = drawing("tongue")
+    click("[value=another]")
+    click("[name=tongue]")
+    click("#shutter button")
+    look("photo-tongue")
+    for _ in range(3):
+        click("[action$=skip] button:not([formaction])")
+    send_answers(page)
+    look("result-tongue")
+    click("[href$=slip]")
+    look("slip", must_fit=["kiosk"])
+
+    page.goto("/visit")
+    camera.scene = drawing()
+    click("[value=another]")
+    click("[value=scalp]")
+    click("#shutter button")
+    send_answers(page, neck_lump="yes")
+    look("result-urgent")
+    click("[href$=earlier]")
+    look("sign-in")
+    inspector.sign_in()
+    look("earlier", must_fit=["kiosk"])
+    assert inspector.faults == []
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_the_pages_of_the_network_view(urls, open_page, kiosk, language):
+    kiosk.change_settings(language=language, clinic_name="Riverside Health Post")
+    kiosk.screeners["skin"].risk = 0.9
+    page = open_page(urls.network)
+    inspector = Inspector(page, language)
+    inspector.sign_in()
+    page.goto("/")
+    page.fill("[name=person_code]", "A-1042")
+    inspector.click("[name=keep][value=yes]")
+    inspector.click("[value=arm]")
+    inspector.look("photo-phone")
+    inspector.click("[formaction$=camera]")
+    inspector.click("#shutter button")
+    send_answers(page, grows="yes")
+    inspector.click("[value=retake]")
+    inspector.click("#shutter button")
+
+    set_up = ("", "/camera", "/colour", "/scale", "/network", "/users", "/tokens", "/log")
+    for path in ("/records?site=skin", "/records/1", "/records/1/erase", "/camera", "/nowhere"):
+        page.goto(path)
+        inspector.look(path.partition("?")[0][1:].replace("/", "-"), must_fit=())
+    for path in set_up:
+        page.goto("/setup" + path)
+        inspector.look("setup" + path.replace("/", "-"), must_fit=())
+    assert inspector.faults == []
+
+
+def test_the_page_that_claims_a_new_kiosk(urls, open_page, kiosk):
+    kiosk.database.query("DELETE FROM users")
+    inspector = Inspector(open_page(urls.network), "en")
+    inspector.look("claim", must_fit=())
+    assert inspector.faults == []

@@ -1,0 +1,28 @@
+"""`lesionscope serve` as a newcomer runs it, with the shipped models."""
+
+import pytest
+from playwright.sync_api import expect
+
+from kiosk_support.kiosks import real_serve
+from kiosk_support.taps import begin, send_answers, tap
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with real_serve(tmp_path_factory.mktemp("data"), "--camera", "practice") as served:
+        yield served
+
+
+@pytest.mark.parametrize(("site", "photos"), [("Skin", 1), ("Dermatoscope", 1), ("Tongue", 4)])
+def test_the_practice_camera_gives_a_result_at_once(served, open_page, site, photos):
+    page = open_page(served.url)
+    begin(page, site=site)
+    expect(page.locator(".hint")).to_contain_text("Ready")
+    for _ in range(photos):
+        tap(page, "Take photo")
+    send_answers(page)
+    assert page.locator(".verdict").get_attribute("data-outcome") in ("refer", "no_warning_signs")
+    expect(page.locator(".views .practice")).to_be_visible()
+    expect(page.locator(".outline")).to_have_count(photos)
+    expect(page.locator(".heat")).to_have_count(photos)
+    expect(page.locator(".measures dt")).to_have_text(["Asymmetry", "Border", "Colour", "Texture"])

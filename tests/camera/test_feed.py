@@ -1,0 +1,84 @@
+import time
+from collections import deque
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kiosk_support.stand_ins import StagedCamera, drawing, encoded
+from lesionscope.camera.choice import choose_camera
+from lesionscope.camera.framing import ZOOMS, Framing
+from lesionscope.camera.protocol import CameraError
+from lesionscope.camera.usb import UsbCamera
+
+
+@pytest.mark.parametrize("sharp_position", range(3))
+def test_a_capture_is_the_sharpest_frame_of_its_burst(feed_of, sharp_position):
+    class Shaking(StagedCamera):
+        position = 0
+
+        def read(self, fresh=False):
+            self.position = 0 if fresh else self.position + 1
+            return drawing() if self.position == sharp_position else cv2.blur(drawing(), (7, 1))
+
+    assert np.array_equal(feed_of(Shaking()).capture(), drawing())
+
+
+def test_viewers_share_a_preview_of_their_zoom(feed_of):
+    feed = feed_of(StagedCamera())
+    now = time.monotonic()
+    whole, zoomed = (feed.preview(zoom, now, seconds=10) for zoom in (1, 2))
+    assert cv2.imdecode(np.frombuffer(whole.jpeg, np.uint8), cv2.IMREAD_COLOR).shape == (480, 640, 3)
+    assert np.array_equal(zoomed.photo(), drawing()[120:360, 160:480])
+
+
+@given(st.integers(1, 900), st.integers(1, 900), st.sampled_from(ZOOMS), st.integers(0, 3))
+def test_framing_turns_clockwise_and_never_resamples_a_photo(width, height, zoom, turns):
+    frame = np.arange(height * width * 3, dtype=np.uint8).reshape(height, width, 3)
+    framing = Framing(90 * turns)
+    assert np.array_equal(framing.photo(frame, zoom), np.rot90(Framing().photo(frame, zoom), -turns))
+    assert Framing().photo(frame, zoom).shape[:2] == (max(1, height // zoom), max(1, width // zoom))
+    assert max(framing.preview(frame, zoom).shape[:2]) <= 640
+
+
+def test_a_usb_camera_gives_rgb_and_never_a_frame_left_in_its_queue(feed_of, monkeypatch):
+    class Webcam:
+        """Like V4L2, it fills its buffers once and keeps them until they are read."""
+
+        bgr, queue = (255, 0, 0), deque([(255, 0, 0)] * 4)
+
+        def open(self, *device):
+            return True
+
+        def get(self, name):
+            return 4 if name == cv2.CAP_PROP_BUFFERSIZE else 0  # it ignores the size that was asked for
+
+        def grab(self):
+            self.queue.append(Webcam.bgr)
+            return self.queue.popleft()
+
+        def read(self):
+            return True, np.full((48, 64, 3), self.grab(), np.uint8)
+
+        set = release = lambda *arguments: None
+
+    monkeypatch.setattr(cv2, "VideoCapture", Webcam)
+    feed = feed_of(UsbCamera())
+    assert feed.capture()[0, 0].tolist() == [0, 0, 255]
+    Webcam.bgr = (0, 0, 255)
+    assert feed.capture()[0, 0].tolist() == [255, 0, 0]
+
+
+def test_a_folder_shows_its_photos_in_turn_and_gets_past_a_bad_one(feed_of, tmp_path):
+    with pytest.raises(CameraError, match="holds no photos"):
+        choose_camera(str(tmp_path))
+    for name, level in (("a.PNG", 10), ("c.png", 30), ("._a.png", 99)):
+        (tmp_path / name).write_bytes(encoded(np.full((8, 8, 3), level, np.uint8), "PNG"))
+    (tmp_path / "b.jpg").touch()
+    feed = feed_of(choose_camera(str(tmp_path)))
+    assert feed.capture()[0, 0, 0] == 10
+    with pytest.raises(CameraError, match=r"b\.jpg: the file is empty"):
+        feed.capture()
+    assert [feed.capture()[0, 0, 0] for _ in range(2)] == [30, 10]

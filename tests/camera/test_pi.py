@@ -1,0 +1,106 @@
+import ast
+import inspect
+import sys
+from importlib.metadata import PackageNotFoundError, distribution
+
+import numpy as np
+import pytest
+
+from kiosk_support import fake_picamera2, missing, wait_until
+from lesionscope.camera import usb
+from lesionscope.camera.choice import choose_camera
+from lesionscope.camera.framing import Framing
+from lesionscope.camera.pi import PiCamera
+from lesionscope.camera.protocol import CameraError
+from lesionscope.camera.white_card import NotAWhiteCardError
+
+
+@pytest.fixture
+def hardware(monkeypatch):
+    monkeypatch.setattr(fake_picamera2.Picamera2, "hardware", fake_picamera2.new_hardware())
+    monkeypatch.setitem(sys.modules, "picamera2", fake_picamera2)
+    return fake_picamera2.Picamera2.hardware
+
+
+@pytest.mark.parametrize(
+    ("name", "file"), [("Picamera2", "picamera2.py"), ("CompletedRequest", "request.py")]
+)
+def test_the_fake_accepts_only_calls_that_the_real_package_does(name, file):
+    try:
+        source = distribution("picamera2").locate_file(f"picamera2/{file}").read_text()
+    except PackageNotFoundError:
+        missing("picamera2's source (pip install --no-deps picamera2)")
+    [real] = [node for node in ast.parse(source).body if getattr(node, "name", "") == name]
+    methods = {node.name: node for node in real.body if isinstance(node, ast.FunctionDef)}
+    fake = getattr(fake_picamera2, name)
+    for method in (method for method in vars(fake) if not method.startswith("_") and method != "hardware"):
+        if isinstance(vars(fake)[method], property):
+            assert "property" in map(ast.unparse, methods[method].decorator_list)
+            continue
+        arguments = methods[method].args
+        names = [argument.arg for argument in arguments.args]
+        ours = inspect.signature(getattr(fake, method)).parameters.values()
+        by_position = [parameter.name for parameter in ours if parameter.kind != parameter.KEYWORD_ONLY]
+        assert by_position == names[: len(by_position)]
+        assert {parameter.name for parameter in ours} <= set(names)
+        assert len(by_position) >= len(names) - len(arguments.defaults)
+    assert name != "Picamera2" or "self.sensor_resolution =" in source
+
+
+def test_a_red_frame_stays_red_and_is_fresh_and_in_macro_focus(hardware, feed_of):
+    feed = feed_of(PiCamera())
+    photos = [feed.capture() for _ in range(3)]  # more frames than the camera has buffers
+    red, green, blue = photos[-1][0, 0]
+    assert photos[-1].shape == (90, 160, 3)
+    assert red > 150 and green < 60 and blue < 60
+    [camera] = hardware.opened
+    assert (camera._set["AfMode"], camera._set["AfRange"], camera._flushes) == (2, 1, 3)
+
+
+def test_a_module_without_autofocus_works(hardware, feed_of):
+    hardware.controls -= {"AfMode", "AfRange"}
+    assert feed_of(PiCamera()).capture().shape == (90, 160, 3)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"), [({"attached": False}, "no Pi camera"), ({"busy": True}, "busy")]
+)
+def test_a_missing_or_busy_camera_says_so(hardware, fault, message):
+    vars(hardware).update(fault)
+    with pytest.raises(CameraError, match=message):
+        PiCamera().open()
+
+
+def test_a_camera_that_hangs_comes_back_with_its_colour_lock(hardware, feed_of):
+    hardware.reflectance = (0.9, 0.9, 0.9)
+    feed = feed_of(PiCamera())
+    feed.framing = Framing(colour=feed.calibrate())
+    hardware.hung = True
+    with pytest.raises(CameraError, match="stopped sending"):
+        feed.capture()
+    wait_until(lambda: feed.problem)
+    hardware.hung = False
+    wait_until(lambda: not feed.problem)
+    assert np.abs(feed.capture()[0, 0] - 230.0).max() <= 2
+    assert [camera.is_open for camera in hardware.opened].count(True) == 1
+
+
+def test_a_white_card_locks_colour_and_exposure(hardware, feed_of):
+    feed = feed_of(PiCamera())
+    with pytest.raises(NotAWhiteCardError):
+        feed.calibrate()
+    hardware.reflectance = (0.9, 0.9, 0.9)
+    feed.framing = Framing(colour=feed.calibrate())
+    assert np.abs(feed.capture()[0, 0] - 230.0).max() <= 2
+    hardware.reflectance = (0.45, 0.45, 0.45)  # automatic exposure would hide that this is half as bright
+    assert np.abs(feed.capture()[0, 0] - 230 * 0.5 ** (1 / 2.2)).max() <= 3
+    feed.framing = Framing()
+    assert feed.capture()[0, 0, 1] == pytest.approx(255 * 0.18 ** (1 / 2.2), abs=2)
+
+
+def test_auto_never_swaps_a_real_camera_for_drawings(hardware, monkeypatch):
+    monkeypatch.setattr(usb, "is_attached", lambda: False)
+    assert choose_camera("auto").kind == "pi"
+    hardware.attached = False
+    assert choose_camera("auto").kind == "practice"
+    assert choose_camera("auto", last_real_kind="pi").kind == "pi"

@@ -1,0 +1,32 @@
+import pytest
+
+from kiosk_support.clients import Visitor
+from kiosk_support.kiosks import add_staff, staged_kiosk
+from lesionscope.web.app import create_app
+
+
+@pytest.fixture
+def kiosk(tmp_path):
+    with staged_kiosk(tmp_path / "data") as kiosk:
+        add_staff(kiosk)
+        yield kiosk
+
+
+@pytest.fixture
+def screen_app(kiosk):
+    return create_app(kiosk)
+
+
+@pytest.fixture
+def network_app(kiosk):
+    return create_app(kiosk, network=True, host_names=("kiosk.example",))
+
+
+@pytest.fixture
+def screen(screen_app):
+    return Visitor(screen_app)
+
+
+@pytest.fixture
+def supervisor(network_app):
+    return Visitor(network_app, "supervisor")
