@@ -34,7 +34,7 @@ SEARCHES = {
     "List, first page": "",
     "Search for one old person code": "?q=p-000007",
     "Search that matches nothing": "?q=nobody",
-    "Four filters that match nothing": "?site=tongue&outcome=refer&confirmed=yes&since=2001-01-01",
+    "Four filters that match nothing": "?site=skin&since=2001-01-01&until=2999-01-01&confirmed=yes",
 }
 missed = []
 

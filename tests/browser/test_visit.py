@@ -200,6 +200,9 @@ def test_an_idle_screen_clears_the_visit_and_the_sign_in(screen, kiosk):
     expect_outcome(screen, "no_warning_signs")
     screen.clock.fast_forward(100_000)
     expect(screen.locator("h1")).to_have_text("Skin and tongue screening")
+    screen.get_by_label("Person code").fill("LEFT-BEHIND")
+    screen.clock.fast_forward(200_000)
+    expect(screen.get_by_label("Person code")).to_have_value("")
     screen.goto("/records")
     expect(screen.locator("h1")).to_have_text("Sign in")
 

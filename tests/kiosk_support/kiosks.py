@@ -23,7 +23,7 @@ PASSWORD = "correct horse"
 @contextmanager
 def staged_kiosk(folder, camera=None):
     with closing(Database(folder)) as database:
-        kiosk = Kiosk(database, camera or StagedCamera(), {site: StagedScreener(site) for site in SITES})
+        kiosk = Kiosk(database, camera or StagedCamera(), map(StagedScreener, SITES))
         with kiosk.running():
             yield kiosk
 

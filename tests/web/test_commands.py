@@ -98,8 +98,7 @@ def test_a_client_that_stalls_or_speaks_plain_http_holds_up_nobody(network_app, 
     ):
         plain = http.client.HTTPConnection("127.0.0.1", port)
         plain.request("GET", "/")
-        with pytest.raises(ConnectionError):
-            plain.getresponse()
+        assert plain.getresponse().headers["Location"] == f"https://127.0.0.1:{port}/"
         secure = http.client.HTTPSConnection(
             "127.0.0.1", port, context=ssl.create_default_context(cafile=certificate)
         )

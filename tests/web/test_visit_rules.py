@@ -2,6 +2,7 @@
 
 import io
 import re
+from datetime import date
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from PIL import ExifTags, Image
 
 from kiosk_support.clients import Visitor
 from kiosk_support.kiosks import stored
-from kiosk_support.stand_ins import BLACK, drawing, encoded
+from kiosk_support.stand_ins import BLACK, StagedScreener, drawing, encoded
+from lesionscope.errors import BundleError
 from lesionscope.records import photos
 
 GOOD, DARK = encoded(drawing()[::4, ::4]), encoded(BLACK[::4, ::4])
@@ -71,6 +73,32 @@ def test_questions_cannot_be_left_out_or_answered_again(screen, kiosk):
     assert screen.post("/visit/end").request.path == screen.get("/visit/slip").request.path == "/visit"
     screen.answer(bleeds="yes")
     assert outcome(screen.post("/visit/answers", **dict.fromkeys(stored(kiosk)[0].answers, "no"))) == "refer"
+
+
+def test_a_visit_left_before_its_questions_reassures_nobody(screen, supervisor, kiosk):
+    screen.begin()
+    screen.upload(GOOD)
+    for path in ("/records/changes", "/records/1", "/records/1/slip"):
+        page = supervisor.get(path).text
+        assert "Unfinished" in page and "No warning signs were found" not in page
+    assert kiosk.store.counts(date.today())["no_warning_signs"] == 0
+    screen.answer()
+    assert kiosk.store.counts(date.today())["no_warning_signs"] == 1
+
+
+def test_a_new_model_takes_the_next_photo_unless_it_looks_for_too_little(screen, kiosk):
+    screen.begin()
+    screen.upload(GOOD)
+    newer = StagedScreener("skin")
+    newer.model = "newer"
+    kiosk.use_model(newer)
+    screen.answer()
+    screen.post("/visit/next", wish="retake")
+    screen.upload(GOOD)
+    assert [record.model for record in stored(kiosk)] == ["skin-staged-1", "newer"]
+    newer.manifest.covers_site = False
+    with pytest.raises(BundleError):
+        kiosk.use_model(newer)
 
 
 def test_a_double_tap_takes_one_photo(screen, kiosk):

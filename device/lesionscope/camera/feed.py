@@ -87,10 +87,11 @@ class Feed:
 
         def burst() -> Rgb:
             time.sleep(max(0.0, self._light_steady_at - time.monotonic()))
-            frames = [self.camera.read(fresh=number == 0) for number in range(BURST_FRAMES)]
-            self.camera.advance()
+            frames = (self.camera.read(fresh=number == 0) for number in range(BURST_FRAMES))
             # Judged inside the framing guide, where the subject is.
-            return max(frames, key=lambda frame: sharpness(middle(frame, 2 * zoom)))
+            sharpest = max(frames, key=lambda frame: sharpness(middle(frame, 2 * zoom)))
+            self.camera.advance()
+            return sharpest
 
         return self.framing.photo(self._on_camera_thread(burst, _CAPTURE_SECONDS), zoom)
 

@@ -48,13 +48,14 @@ def serve(
     from lesionscope.web.app import create_app
     from lesionscope.web.certificate import ensure_certificate, fingerprint
     from lesionscope.web.kiosk import Kiosk
-    from lesionscope.web.server import serving
+    from lesionscope.web.server import serving, share_one_heap
 
     if not lan and (screen_port is not None or host_name):
         raise click.UsageError("--screen-port and --host-name go with --lan")
     if screen_port is None:
         screen_port = (port + 1) % 65536 if lan and port else port
     logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.WARNING)
+    share_one_heap()
     stopping = threading.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: stopping.set())
@@ -63,7 +64,7 @@ def serve(
         database = stack.enter_context(closing(Database(data_dir)))
         stack.enter_context(sole_use(data_dir))
         chosen = choose_camera(camera, load_settings(database).last_real_camera)
-        kiosk = Kiosk(database, chosen, {site: Screener.load(site) for site in SITES})
+        kiosk = Kiosk(database, chosen, map(Screener.load, SITES))
         stack.enter_context(kiosk.running())
         screen_port = stack.enter_context(serving(create_app(kiosk), "127.0.0.1", screen_port))
         lines = [

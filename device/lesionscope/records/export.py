@@ -34,6 +34,7 @@ _FIELDS = (
     *(
         "outcome",
         "urgent",
+        "finished",
         "referred_by_worker",
         "model",
         "diameter_mm",

@@ -36,6 +36,7 @@ class Summary:
     operator: str = ""
     outcome: str = ""
     urgent: bool = False
+    finished: bool = True  # false until the questions are answered, when the outcome may still change
     model: str = ""
     diagnosis: str = ""
     referral_status: str = ""

@@ -20,6 +20,7 @@ MIGRATIONS = (
         operator TEXT NOT NULL,
         outcome TEXT NOT NULL,
         urgent INTEGER NOT NULL,
+        finished INTEGER NOT NULL,
         model TEXT NOT NULL,
         diagnosis TEXT NOT NULL,
         referral_status TEXT NOT NULL,

@@ -101,7 +101,7 @@ class Store:
                    total(urgent) AS urgent, total(cleared AND NOT referred) AS no_warning_signs,
                    total(retakes) AS retakes, total(practice) AS practice
             FROM (SELECT total(source != 'none') AS photos, max(outcome = 'refer') AS referred,
-                         max(urgent) AS urgent, max(outcome = 'no_warning_signs') AS cleared,
+                         max(urgent) AS urgent, max(outcome = 'no_warning_signs' AND finished) AS cleared,
                          total(outcome = 'retake') AS retakes, max(source = 'practice') AS practice
                   FROM records INDEXED BY records_by_time
                   WHERE taken_at >= :day AND taken_at < :day || 'U' GROUP BY visit)
@@ -168,7 +168,7 @@ def _details(record: Record) -> str:
 
 
 def _columns(row: sqlite3.Row) -> dict[str, Any]:
-    return {name: row[name] for name in _COLUMNS} | {"urgent": bool(row["urgent"])}
+    return {name: row[name] for name in _COLUMNS} | {name: bool(row[name]) for name in ("urgent", "finished")}
 
 
 def _record(row: sqlite3.Row) -> Record:

@@ -3,7 +3,7 @@
 import logging
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from typing import Any
@@ -14,7 +14,7 @@ from lesionscope.camera.framing import Framing
 from lesionscope.camera.gpio import GpioError
 from lesionscope.camera.protocol import Camera
 from lesionscope.camera.white_card import ColourLock
-from lesionscope.errors import LesionscopeError
+from lesionscope.errors import BundleError, LesionscopeError
 from lesionscope.imaging.photo import Photo
 from lesionscope.records import retention
 from lesionscope.records.accounts import Accounts
@@ -33,7 +33,7 @@ NETWORK_IDLE_SECONDS = 30 * 60
 _IDLE_GRACE_SECONDS = 20  # the page clears itself first; this is for a browser that did not
 _KEPT_SHORT_SIDE = 1500  # a larger JPEG is kept at the half, quarter or eighth that still has this many
 _HOUSEKEEPING_SECONDS = 30
-_VISIT_FIELDS = ("outcome", "urgent", "result", "answers", "not_screened", "referred_by_worker")
+_VISIT_FIELDS = ("outcome", "urgent", "finished", "result", "answers", "not_screened", "referred_by_worker")
 
 _log = logging.getLogger(__name__)
 
@@ -43,8 +43,11 @@ class VisitFullError(LesionscopeError):
 
 
 class Kiosk:
-    def __init__(self, database: Database, camera: Camera, screeners: dict[str, Screener]) -> None:
-        self.database, self.screeners = database, screeners
+    def __init__(self, database: Database, camera: Camera, screeners: Iterable[Screener]) -> None:
+        self.database = database
+        self.screeners: dict[str, Screener] = {}
+        for screener in screeners:
+            self.use_model(screener)
         self.store, self.accounts, self.audit = Store(database), Accounts(database), AuditLog(database)
         self.settings = load_settings(database)
         self.feed = Feed(camera)
@@ -85,6 +88,12 @@ class Kiosk:
     @property
     def calibration(self) -> Calibration:
         return self.settings.calibrations.get(self.camera_kind, Calibration())
+
+    def use_model(self, screener: Screener) -> None:
+        """Takes effect from the next photo."""
+        if not screener.manifest.covers_site:
+            raise BundleError(f"{screener.model} does not look for all that needs referral at its site")
+        self.screeners[screener.site] = screener
 
     def screen_idle_seconds(self) -> float:
         return self.settings.idle_seconds + _IDLE_GRACE_SECONDS

@@ -60,18 +60,23 @@ def findings(records: list[Record]) -> list[Finding]:
 
 
 def tone(record: Summary) -> str:
+    """A reassuring photo is no result until the questions are answered."""
+    if record.outcome == "no_warning_signs" and not record.finished:
+        return "unfinished"
     return "urgent" if record.urgent else record.outcome
 
 
 def headline(record: Record) -> tuple[str, str]:
     """Its tone and its words. A tongue that was not seen from all sides gets no green light."""
-    if record.outcome == "no_warning_signs" and record.not_screened:
+    if tone(record) == "no_warning_signs" and record.not_screened:
         return "retake", words.PARTLY_SCREENED
     return tone(record), words.HEADLINES[tone(record)]
 
 
 def reason(record: Record) -> str:
     """In English, to be translated. The stored sentence serves for a cause this release does not know."""
+    if tone(record) == "unfinished":
+        return words.NOT_ANSWERED
     if record.referred_by_worker and record.result["outcome"] != "refer":
         return words.REFERRED_BY_WORKER
     return _REASONS.get(record.result["cause"]) or str(record.result["reason"])

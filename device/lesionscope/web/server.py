@@ -3,9 +3,13 @@
 They have threads of their own, so no load from the network can hold up the screen.
 """
 
+import ctypes
 import logging
+import os
+import platform
 import socket
 import ssl
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +26,8 @@ from flask import Flask
 from lesionscope.errors import LesionscopeError
 from lesionscope.web.entrance import THREADS
 from lesionscope.web.uploads import MAX_UPLOAD_BYTES
+
+_M_ARENA_MAX = -8  # from malloc.h
 
 _log = logging.getLogger(__name__)
 
@@ -40,8 +46,19 @@ class _Connection(HTTPConnection):
             if isinstance(self.socket, ssl.SSLSocket):
                 self.socket.do_handshake()  # does nothing once done
             return bool(super().communicate())  # type: ignore[no-untyped-call]
-        except OSError:  # such as a browser that has not accepted the certificate yet
+        except OSError as error:  # such as a browser that has not accepted the certificate yet
+            if isinstance(error, ssl.SSLError) and error.reason == "HTTP_REQUEST":
+                self._redirect_to_https()
             return False
+
+    def _redirect_to_https(self) -> None:
+        """A browser assumes http:// for an address that was typed without it."""
+        with suppress(OSError):
+            os.read(self.socket.fileno(), 1 << 16)  # closing with unread data would reset the connection
+        with suppress(OSError):
+            host, port = self.socket.getsockname()
+            reply = f"HTTP/1.0 307 Temporary Redirect\r\nLocation: https://{host}:{port}/\r\n\r\n"
+            os.write(self.socket.fileno(), reply.encode())
 
 
 class _Server(wsgi.Server):
@@ -50,7 +67,8 @@ class _Server(wsgi.Server):
     max_request_body_size = MAX_UPLOAD_BYTES
 
     def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
-        _log.log(level, "%s", msg, exc_info=traceback)
+        if not isinstance(sys.exception(), ssl.SSLEOFError):  # that is how every preview ends
+            _log.log(level, "%s", msg, exc_info=traceback)
 
 
 def _call_and_drain(app: Flask, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
@@ -60,6 +78,12 @@ def _call_and_drain(app: Flask, environ: WSGIEnvironment, start: StartResponse) 
         while environ.get("CONTENT_LENGTH") and environ["wsgi.input"].read(1 << 16):
             pass
     return response
+
+
+def share_one_heap() -> None:
+    """glibc gives threads heaps of their own, and each would keep room for a few full-size frames."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager

@@ -94,7 +94,7 @@ class Spot:
         result = shot.screener.decide(shot.alone, (self.answers or {}) | region, history)
         record.answers, record.result = dict(self.answers or {}), _stored(result)
         record.outcome, record.urgent, record.model = result.outcome, result.urgent, result.model
-        record.referred_by_worker = self.referred_by_worker
+        record.referred_by_worker, record.finished = self.referred_by_worker, self.answers is not None
 
 
 @dataclass

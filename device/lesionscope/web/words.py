@@ -48,19 +48,22 @@ QUESTIONS = {one.name: one.text for site in answers.QUESTIONS.values() for one i
 ANSWERS = {"yes": N_("Yes"), "no": N_("No"), "unknown": N_("Don’t know")}
 
 OUTCOMES = {"refer": N_("Refer"), "no_warning_signs": N_("No warning signs"), "retake": N_("Retake")}
-TONES = OUTCOMES | {"urgent": N_("Urgent")}
+TONES = OUTCOMES | {"urgent": N_("Urgent"), "unfinished": N_("Unfinished")}
 HEADLINES = {
     "urgent": N_("See a clinician today"),
     "refer": N_("See a clinician"),
     "no_warning_signs": N_("No warning signs found"),
     "retake": N_("Not screened yet"),
+    "unfinished": N_("Unfinished"),
 }
 NEXT_STEPS = {
     "urgent": N_("Go to a clinic or hospital now, with the referral slip."),
     "refer": N_("Take the referral slip to a clinic within two weeks."),
     "no_warning_signs": N_("A photo can miss things. If you are worried, ask to be referred."),
     "retake": N_("Take another photo. If that is not possible, refer."),
+    "unfinished": N_("Screen the person again."),
 }
+NOT_ANSWERED = N_("The questions were not answered.")
 PARTLY_SCREENED = N_("Only partly screened")
 REFERRED_BY_WORKER = N_("The health worker chose to refer.")
 

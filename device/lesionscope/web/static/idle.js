@@ -17,6 +17,9 @@ for (const kind of ["pointerdown", "keydown", "wheel"]) {
 }
 
 const timer = setInterval(() => {
+  // With nobody's visit or sign-in, only something typed and left behind needs clearing.
+  const typed = [...document.querySelectorAll(".field input")].some((input) => input.value);
+  if (!dialog.dataset.private && !typed) touched = performance.now();
   const left = idleMs - (performance.now() - touched);
   if (left <= 0) {
     clearInterval(timer);
