@@ -1,0 +1,76 @@
+"""Remakes docs/images with the practice camera and the shipped models.
+
+Run: python tests/browser/screenshots.py
+"""
+
+import io
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from kiosk_support.kiosks import PASSWORD, real_serve
+from kiosk_support.taps import begin, choose, screen_a_spot, send_answers, sign_in, tap
+
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+
+
+def save(page, name):
+    page.wait_for_load_state()
+    page.mouse.move(0, 0)
+    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2).save(IMAGES / f"{name}.png", optimize=True)
+
+
+def walk(page, setup_code):
+    page.goto("/")
+    screen_a_spot(page, code="A-1041", region="Back")
+    tap(page, "Next person")
+    save(page, "start")
+    page.get_by_label("Person code").fill("A-1042")
+    tap(page, "Yes, screen and keep them")
+    save(page, "site")
+    choose(page, "Arm")
+    expect(page.locator(".hint")).to_contain_text("Ready")
+    page.wait_for_timeout(500)
+    save(page, "photo")
+    tap(page, "Take photo")
+    save(page, "questions")
+    send_answers(page)
+    save(page, "result")
+    page.get_by_role("radio", name="Heat map").check()
+    save(page, "heat-map")
+    tap(page, "Next person")
+    screen_a_spot(page, code="A-1043", site="Dermatoscope", region="Leg")
+    tap(page, "Next person")
+    begin(page, code="A-1044", region="Neck")
+    tap(page, "Take photo")
+    send_answers(page, neck_lump="yes")
+    tap(page, "Next person")
+
+    page.set_viewport_size({"width": 1100, "height": 680})
+    tap(page, "Sign in")
+    page.get_by_label("Set-up code").fill(setup_code)
+    sign_in(page, "supervisor", PASSWORD)
+    save(page, "records")
+    page.set_viewport_size({"width": 1100, "height": 860})
+    page.goto("/records/2")
+    save(page, "record")
+
+
+if __name__ == "__main__":
+    IMAGES.mkdir(exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory() as data_dir,
+        real_serve(data_dir, "--camera", "practice") as served,
+        sync_playwright() as playwright,
+    ):
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(base_url=served.url, viewport={"width": 800, "height": 480})
+        walk(page, re.search(r"Set-up code: (\S+)", served.printed)[1])
