@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
@@ -178,6 +178,9 @@ TAPS = ["good", "risky", "dark", "skip", "back", "no", "yes", "retake", "refer",
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
 @given(st.sampled_from(["skin", "tongue"]), st.lists(st.sampled_from(TAPS), min_size=12, max_size=25))
+@example("skin", ["risky", "no", "retake", "dark", "retake", "good", "another", "skin", "good", "no"])
+@example("skin", ["good", "no", "refer", "retake", "good", "another", "tongue", "back", "back"])
+@example("tongue", ["risky", "skip", "dark", "skip", "good", "no", "another", "tongue", "good", "back"])
 def test_no_order_of_taps_breaks_a_page_or_loses_a_referral(screen_app, kiosk, first, taps):
     worker, referred = Visitor(screen_app), False
     worker.post("/visit", keep="no")
