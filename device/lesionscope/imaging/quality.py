@@ -10,6 +10,9 @@ from lesionscope.imaging.resize import resize
 
 _SHARPNESS_SIZE = 224
 _CLIPPED = 248
+_FRACTION_BITS = 4
+_ROUNDING_NOISE = 0.25  # the detail, in grey levels, that 8-bit rounding leaves in a smooth picture
+_OCTAVE_WEIGHT = 0.85  # brings the two ratios to the same scale on sharp photos
 
 
 @dataclass(frozen=True)
@@ -42,18 +45,19 @@ def glare_share(rgb: Rgb, subject: Mask) -> float:
 
 
 def sharpness(rgb: Rgb) -> float:
-    """Fine detail relative to coarse detail, in the direction that has least. Higher is sharper.
+    """Fine detail relative to detail four times as coarse, where there is least. Higher is sharper.
 
-    Being a ratio, it does not punish a faint lesion or dark skin. The weakest direction shows a shaken
-    camera. The picture is halved first, so that sensor noise does not pass for detail.
+    Being a ratio, it does not punish a faint lesion or dark skin. Each direction is measured apart, to show
+    a shaken camera. Sensor noise can pass for the finest detail, so the next octave must be there too.
     """
     if rgb.shape[:2] != (_SHARPNESS_SIZE, _SHARPNESS_SIZE):
         rgb = resize(rgb, _SHARPNESS_SIZE, _SHARPNESS_SIZE)
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.int16) << 4
-    fine = cv2.pyrDown(grey)
-    coarse = cv2.pyrDown(cv2.pyrDown(fine))
-    return min(
-        cv2.norm(cv2.Sobel(fine, cv2.CV_16S, *order, ksize=1))
-        / (4 * cv2.norm(cv2.Sobel(coarse, cv2.CV_16S, *order, ksize=1)) + 1)
-        for order in ((2, 0), (0, 2))
-    )
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.int16) << _FRACTION_BITS
+    detail = np.empty((4, 2))
+    for octave in detail:
+        grey = cv2.pyrDown(grey)
+        for direction, order in enumerate(((2, 0), (0, 2))):
+            curvature = cv2.Sobel(grey, cv2.CV_16S, *order, ksize=1)[1:-1, 1:-1]
+            octave[direction] = cv2.norm(curvature) / len(curvature) / (1 << _FRACTION_BITS)
+    finest, fine, coarse, coarsest = detail + 1e-6
+    return float(min(((finest - _ROUNDING_NOISE) / coarse).min(), _OCTAVE_WEIGHT * (fine / coarsest).min()))

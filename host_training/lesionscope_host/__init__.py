@@ -1,0 +1,1 @@
+"""Training and evaluation, on a laptop or server."""

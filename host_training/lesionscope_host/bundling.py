@@ -1,0 +1,76 @@
+"""Put trained networks, their settings, a self-test and a model card together as a bundle."""
+
+import contextlib
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from PIL import Image
+
+from lesionscope.camera.drawings import draw
+from lesionscope.errors import AnswerError
+from lesionscope.models import manifest
+from lesionscope.models.bundle import HEAD, LOCATOR, SELF_TEST, TRUNK, Bundle, checksum
+from lesionscope.models.classifier import Classifier
+from lesionscope.models.network import Network
+from lesionscope.screening.answers import read_answers
+from lesionscope.screening.self_test import run_self_test
+from lesionscope.segmentation.locator import Locator
+from lesionscope.sites import NEEDS_REFERRAL
+from lesionscope_host.datasets.labels import Sample
+
+_SICK_NEEDED_TO_VALIDATE = 30
+_USE = (
+    "A research aid for deciding whom to refer. It gives no diagnosis and is not a certified medical device. "
+    "For non-commercial research only: some of its training photos allow no more, or have unknown terms."
+)
+
+
+def groups_not_validated(held_out: Sequence[Sample], site: str) -> tuple[manifest.Group, ...]:
+    """The groups with too few held-out photos that need referral to show that those are caught."""
+    sick: Counter[str] = Counter()
+    for sample in held_out:
+        for name in ("age", "fitzpatrick", "region") if sample.label in NEEDS_REFERRAL else ():
+            with contextlib.suppress(AnswerError):  # a value that cannot be read validates nothing
+                sick.update(read_answers({name: sample.columns.get(name)}).groups)
+    groups: tuple[manifest.Group, ...] = ("child",) if site == "tongue" else ("nail", "child", "dark_skin")
+    return tuple(group for group in groups if sick[group] < _SICK_NEEDED_TO_VALIDATE)
+
+
+def assemble(
+    networks: dict[str, bytes],
+    site: str,
+    pipeline: manifest.Pipeline,
+    classifier: manifest.Classifier,
+    card: dict[str, Any],
+    **other_fields: Any,
+) -> Bundle:
+    picture = io.BytesIO()
+    Image.fromarray(draw(site, 0, (pipeline.framing.size,) * 2).rgb).save(picture, "PNG")
+    files = {**networks, SELF_TEST: picture.getvalue()}
+    self_test = run_self_test(
+        files[SELF_TEST],
+        Locator(Network(files[LOCATOR]), site, look_closer_below=0),
+        Classifier(Network(files[TRUNK]), Network(files[HEAD]), classifier),
+    )
+    return Bundle(
+        manifest.Manifest(
+            format_version=1,
+            site=site,
+            pipeline=pipeline,
+            classifier=classifier,
+            self_test=self_test,
+            checksums={name: checksum(data) for name, data in files.items()},
+            card={"use": _USE, "looks_for": list(classifier.refer_classes), **card},
+            **other_fields,
+        ),
+        files,
+    )
+
+
+def with_card_entries(bundle: Bundle, **entries: Any) -> Bundle:
+    return replace(
+        bundle, manifest=bundle.manifest.model_copy(update={"card": bundle.manifest.card | entries})
+    )

@@ -1,0 +1,19 @@
+"""The `lesionscope-host` program."""
+
+from importlib.util import find_spec
+
+from lesionscope.commands.program import Program
+
+program = Program(
+    name="lesionscope-host",
+    help="Train and evaluate model bundles for lesionscope.",
+    modules={name: f"lesionscope_host.commands.{name}" for name in ("train", "evaluate", "rebuild")},
+)
+
+
+def main() -> None:
+    if not find_spec("torch"):
+        raise SystemExit(
+            "Error: lesionscope-host needs the 'host' extra; in a clone, run: pip install '.[host]'"
+        )
+    program()

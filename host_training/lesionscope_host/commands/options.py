@@ -1,0 +1,33 @@
+"""Arguments and output that several host commands share."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from lesionscope.models.bundle import Bundle
+from lesionscope_host.evaluation.metrics import Figures
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+data_argument = click.argument("data", nargs=-1, required=True, type=FOLDER)
+folds_option = click.option(
+    "--folds",
+    type=click.IntRange(1, 10),
+    default=4,
+    show_default=True,
+    help="Folds for setting the threshold when the val split is small. 1 uses val alone.",
+)
+
+
+def print_figures(sections: Mapping[str, Figures]) -> None:
+    for section, figures in sections.items():
+        click.echo(f"\n{section}")
+        for name, figure in figures.items():
+            interval = f"({figure['low']:.3f} to {figure['high']:.3f})"
+            click.echo(f"  {name.replace('_', ' '):<26}{figure['value']:.3f}  {interval}  n={figure['n']}")
+
+
+def print_trained(bundle: Bundle) -> None:
+    threshold = bundle.manifest.classifier.threshold
+    click.echo(f"\nWrote {bundle.version}, which refers at a risk of {threshold:.3f}. On the test split:")
+    print_figures(bundle.manifest.card["test_results"])

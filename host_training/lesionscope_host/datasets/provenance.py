@@ -1,0 +1,35 @@
+"""Credit and terms of the public data sets, for model cards. Terms are as third parties report them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from lesionscope_host.datasets.labels import Sample
+
+_PUBLIC = {
+    "ham10000": ("Tschandl, Rosendahl and Kittler 2018; masks by Tschandl et al. 2020", "CC BY-NC 4.0"),
+    "isic2017": ("Codella et al., arXiv:1710.05006", "CC0"),
+    "pad_ufes_20": (
+        "Pacheco et al. 2020, doi:10.17632/zr7vgbcyr2.1; unofficial masks by students",
+        "CC BY 4.0; masks unknown",
+    ),
+    "waterloo": ("University of Waterloo VIP Lab, from DermIS and DermQuest", "unknown"),
+    "oral": (
+        "Chandrashekar et al. 2021, doi:10.17632/mhjyrn35p4.2; Rashid et al. 2024; two Kaggle collections",
+        "the first CC BY 4.0; the rest unknown or reserved",
+    ),
+    "tongue_masks": ("BioHit 2014; TonguExpert 2024", "unknown"),
+    "other": ("COCO and ImageNet samples", "per file, or unknown"),
+}
+
+
+def describe(samples: Sequence[Sample]) -> list[dict[str, Any]]:
+    """One entry for each data set: whose it is, and how many photos of each label were used."""
+    entries = []
+    for name in dict.fromkeys(sample.dataset for sample in samples):
+        credit, terms = _PUBLIC.get(name, ("supplied by whoever trained this bundle", "not stated"))
+        counts = Counter(sample.label for sample in samples if sample.dataset == name)
+        entries.append(
+            {"name": name, "credit": credit, "terms": terms, "photos": dict(sorted(counts.items()))}
+        )
+    return entries

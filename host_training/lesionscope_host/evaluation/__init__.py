@@ -1,0 +1,1 @@
+"""Measuring a bundle through the device pipeline."""

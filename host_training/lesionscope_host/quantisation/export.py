@@ -1,0 +1,63 @@
+"""Convert a PyTorch network to a TFLite file whose input, weights and outputs are all int8."""
+
+import contextlib
+import copy
+import io
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lesionscope.arrays import Floats
+from lesionscope.models.network import Network
+
+_MAX_RELATIVE_ERROR = 0.5  # rounding alone stays well under this; a wrong conversion does not
+_CHECKED_EXAMPLES = 16
+
+
+def export_int8(network: nn.Module, examples: Sequence[Floats]) -> bytes:
+    """`examples` set the range of each tensor. They have no batch axis, and pictures are channels-last."""
+    # Imported here because they take seconds, and a training run needs them only at its end.
+    import litert_torch
+    from ai_edge_quantizer import Quantizer, calibrator, recipe, recipe_manager
+    from ai_edge_quantizer.utils import qsv_utils
+
+    inputs = [np.asarray(example, np.float32)[None] for example in examples]
+    first = torch.from_numpy(inputs[0])
+    # The converter silently misreads weights that are stored channels-last.
+    network = copy.deepcopy(network).to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    if first.ndim == 4:
+        maps = [index for index, out in enumerate(_run(network, first.permute(0, 3, 1, 2))) if out.ndim == 4]
+        network = litert_torch.to_channel_last_io(network, args=[0], outputs=maps).eval()
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+        in_float = bytearray(litert_torch.convert(network, (first,)).model_content())
+        plan = recipe_manager.RecipeManager()
+        plan.load_quantization_recipe(recipe.static_wi8_ai8())
+        # The default is the mean of each example's extremes, which clips bright skin and strong logits.
+        ranges = calibrator.Calibrator(
+            in_float, torch.get_num_threads(), qsv_update_func=qsv_utils.min_max_update
+        )
+        ranges.calibrate({"serving_default": [{"args_0": values} for values in inputs]}, plan)
+        quantised = Quantizer(in_float, recipe.static_wi8_ai8()).quantize(
+            ranges.get_model_qsvs(), enable_progress_report=False
+        )
+    tflite = bytes(quantised.quantized_model)
+    _check_agreement(network, Network(tflite), inputs[:_CHECKED_EXAMPLES])
+    return tflite
+
+
+def _run(network: nn.Module, batch: Tensor) -> tuple[Tensor, ...]:
+    with torch.no_grad():
+        outputs = network(batch)
+    return outputs if isinstance(outputs, tuple) else (outputs,)
+
+
+def _check_agreement(original: nn.Module, exported: Network, inputs: Sequence[Floats]) -> None:
+    found = [{out.values.shape: out.real() for out in exported.run_on_vector(values[0])} for values in inputs]
+    for expected in _run(original, torch.from_numpy(np.concatenate(inputs))):
+        gaps = expected.numpy() - np.stack([outputs[tuple(expected.shape[1:])] for outputs in found])
+        error = np.linalg.norm(gaps) / np.linalg.norm(expected.numpy())
+        if error > _MAX_RELATIVE_ERROR:
+            raise RuntimeError(f"the int8 network differs from the trained one by {error:.0%}")

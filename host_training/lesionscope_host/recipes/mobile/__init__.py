@@ -1,0 +1,1 @@
+"""The default recipe: MobileNetV4 for locating and for classifying."""

@@ -1,0 +1,59 @@
+"""Random changes of framing, light and camera, so that none of them says anything about the label."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from lesionscope.arrays import Floats, Rgb
+
+
+def log_uniform(random: Generator, low: float, high: float) -> float:
+    return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def random_view(
+    random: Generator, centre: tuple[float, float], extent: tuple[float, float], size: int, degrees: float
+) -> Floats:
+    """The affine map from a size×size output to a turned, perhaps mirrored window on the source."""
+    angle = np.radians(random.uniform(-degrees, degrees))
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    linear = np.diag(extent) @ turn @ np.diag([random.choice([-1, 1]), 1]) / size
+    return np.column_stack([linear, np.array(centre) - linear @ np.full(2, (size - 1) / 2)])
+
+
+def warp(image: Rgb, view: Floats, size: int, border: int = cv2.BORDER_REFLECT_101) -> Rgb:
+    # Shrinking by much in one bilinear step would alias, which the device's resizing does not.
+    oversample = 2 if np.abs(view[:, :2]).sum(axis=1).max() > 1.8 else 1
+    finer = view.copy()
+    finer[:, :2] /= oversample
+    finer[:, 2] -= finer[:, :2].sum(axis=1) * (oversample - 1) / 2
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    warped = cv2.warpAffine(image, finer, (size * oversample,) * 2, flags=flags, borderMode=border)
+    return cv2.resize(warped, (size, size), interpolation=cv2.INTER_AREA)
+
+
+def relight(random: Generator, rgb: Rgb, exposure: float, cast: float, tone: float) -> Rgb:
+    """Each strength is the largest change, as a natural logarithm."""
+    gains = np.exp(random.uniform(-exposure, 0.6 * exposure) + random.uniform(-cast, cast, 3))
+    ramp = np.linspace(0, 1, 256)[:, None] ** np.exp(random.uniform(-tone, tone))
+    table = np.clip(255 * ramp * gains + 0.5, 0, 255).astype(np.uint8)
+    saturation = float(np.exp(random.uniform(-tone, tone)))
+    mixing = saturation * np.eye(3) + (1 - saturation) * np.array([[0.299, 0.587, 0.114]])
+    return cv2.LUT(cv2.transform(rgb, mixing), table[None])
+
+
+def degrade(random: Generator, rgb: Rgb) -> Rgb:
+    """Another camera: softer or sharper, noisier, more compressed."""
+    focus = random.random()
+    if focus < 0.35:
+        soft = cv2.GaussianBlur(rgb, (0, 0), random.uniform(0.4, 1.2))
+        rgb = soft if focus < 0.18 else cv2.addWeighted(rgb, 1.8, soft, -0.8, 0)
+    if random.random() < 0.2:
+        noise = random.integers(0, 256, rgb.shape, np.uint8)
+        strength = random.uniform(0.02, 0.09)
+        rgb = cv2.addWeighted(rgb, 1, noise, strength, -127.5 * strength)
+    if random.random() < 0.2:
+        # Both calls assume BGR; the swap only changes which channel is compressed hardest.
+        _, data = cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(45, 95))])
+        rgb = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+    return rgb

@@ -1,0 +1,126 @@
+"""The training loop that every network of the recipe goes through."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from lesionscope_host.datasets.labels import Sample
+
+BATCH_SIZE = 32
+_SECONDS_BETWEEN_CHECKPOINTS = 60
+_SETTLING_BATCHES = 40
+
+Example = Sequence[NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    steps: int
+    learning_rate: float
+    seed: int
+    checkpoint: Path
+
+    @classmethod
+    def create(
+        cls,
+        name: str,
+        steps: int,
+        learning_rate: float,
+        seed: int,
+        work_dir: Path,
+        samples: Sequence[Sample],
+        depends_on: Sequence[object],
+    ) -> Self:
+        """The checkpoint is named after all that shapes it, so a changed run never resumes a stale one."""
+        digest = hashlib.sha256()
+        photos = [part for sample in samples for part in (sample.image, sample.mask, sample.label)]
+        for part in (steps, learning_rate, seed, *depends_on, *photos):
+            digest.update(part.read_bytes() if isinstance(part, Path) else repr(part).encode())
+        return cls(name, steps, learning_rate, seed, work_dir / f"{name}-{digest.hexdigest()[:12]}.pt")
+
+
+def fit(
+    network: nn.Module,
+    draw_example: Callable[[Generator], Example],
+    loss_of: Callable[..., Tensor],
+    job: Job,
+) -> None:
+    """Train in place, going on from the job's checkpoint if there is one. `loss_of` takes a batch."""
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(
+        [
+            {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": 0.05},
+            {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
+        ],
+        fused=True,
+    )
+    has_bfloat16 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    done = 0
+    if job.checkpoint.exists():
+        saved = torch.load(job.checkpoint, map_location=device)
+        network.load_state_dict(saved["network"])
+        optimiser.load_state_dict(saved["optimiser"])
+        done = saved["steps"]
+
+    def batch_loss(step: int) -> Tensor:
+        # Seeded by step, so a resumed run sees the same batches as an unbroken one.
+        random = np.random.default_rng([job.seed, step])
+        torch.manual_seed(int(random.integers(2**31)))
+        examples = [draw_example(random) for _ in range(BATCH_SIZE)]
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16):
+            return loss_of(
+                *(torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True))
+            )
+
+    saved_at, recent_loss = time.monotonic(), math.nan
+    steps = tqdm(range(done, job.steps), job.name, job.steps, initial=done, unit="step", mininterval=5)
+    for step in steps:
+        for group in optimiser.param_groups:
+            group["lr"] = job.learning_rate * _warm_then_cool(step / job.steps)
+        loss = batch_loss(step)
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 3.0)
+        optimiser.step()
+        recent_loss = loss.item() if math.isnan(recent_loss) else 0.98 * recent_loss + 0.02 * loss.item()
+        steps.set_postfix(loss=f"{recent_loss:.3f}", refresh=False)
+        finished = step + 1 == job.steps
+        if finished:
+            _settle_batch_norms(
+                network, batch_loss, range(job.steps, job.steps + min(job.steps, _SETTLING_BATCHES))
+            )
+        if finished or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "steps": step + 1}
+            job.checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            torch.save(state, job.checkpoint.with_suffix(".partial"))
+            job.checkpoint.with_suffix(".partial").replace(job.checkpoint)
+            saved_at = time.monotonic()
+    network.cpu().eval()
+
+
+def _warm_then_cool(progress: float) -> float:
+    return min(1.0, 0.05 + progress / 0.05) * (1 + math.cos(math.pi * progress)) / 2
+
+
+def _settle_batch_norms(network: nn.Module, batch_loss: Callable[[int], Tensor], steps: range) -> None:
+    """Replace the running statistics, which follow the last few batches, with a mean over many."""
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.reset_running_stats()
+            layer.momentum = None
+    with torch.no_grad():
+        for step in steps:
+            batch_loss(step)

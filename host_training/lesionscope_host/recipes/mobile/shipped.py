@@ -1,0 +1,63 @@
+"""How the bundles inside the package are made."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from lesionscope.models.bundle import Bundle
+from lesionscope_host.datasets.labels import Sample, read_datasets
+from lesionscope_host.datasets.provenance import describe
+from lesionscope_host.datasets.splits import settle_splits
+from lesionscope_host.datasets.taxonomy import NOT_A_SUBJECT
+from lesionscope_host.quantisation.export import export_int8
+from lesionscope_host.recipes import Request
+from lesionscope_host.recipes.mobile.fitting import Job
+from lesionscope_host.recipes.mobile.locator_examples import LocatorExamples
+from lesionscope_host.recipes.mobile.locator_training import train_locator
+from lesionscope_host.recipes.mobile.recipe import DEFAULT_EPOCHS, TrainedLocator, train
+from lesionscope_host.training import train_bundle
+
+# In the order of training: the phone photos are few, so their trunk starts from the dermoscopy one.
+DATASETS = {
+    "tongue": ("oral", "tongue_masks"),
+    "dermoscopy": ("ham10000", "isic2017"),
+    "skin": ("pad_ufes_20", "waterloo"),
+    NOT_A_SUBJECT: ("other",),
+}
+_STARTS_FROM = {"skin": "dermoscopy"}
+_LOCATOR_STEPS = 5000
+_RANGE_EXAMPLES = 200
+
+
+def rebuild(
+    data: Path, out: Path, work_dir: Path, sites: Sequence[str], effort: float, folds: int
+) -> Iterator[Bundle]:
+    """`effort` scales the length of every training run; 1 gives the shipped bundles."""
+    photos = {
+        subject: settle_splits(read_datasets(data / name for name in names))
+        for subject, names in DATASETS.items()
+    }
+    locator = _make_locator(photos, work_dir / "locator", effort)
+    for site in (name for name in DATASETS if name in sites):
+        request = Request(
+            site,
+            photos[site] + photos[NOT_A_SUBJECT],
+            work_dir / site,
+            DEFAULT_EPOCHS * effort,
+            folds=folds,
+            start_from=work_dir / _STARTS_FROM[site] if site in _STARTS_FROM else None,
+        )
+        yield train_bundle(partial(train, locator=locator), request, out / f"mobile-{site}.zip")
+
+
+def _make_locator(photos: dict[str, list[Sample]], work_dir: Path, effort: float) -> TrainedLocator:
+    training = {subject: [s for s in samples if s.split == "train"] for subject, samples in photos.items()}
+    everything = [sample for samples in training.values() for sample in samples]
+    examples = LocatorExamples(training)
+    job = Job.create("locator", max(1, round(_LOCATOR_STEPS * effort)), 1e-3, 0, work_dir, everything, [])
+    network = train_locator(examples, job)
+    random = np.random.default_rng(0)
+    tflite = export_int8(network, [examples(random)[0] for _ in range(_RANGE_EXAMPLES)])
+    return TrainedLocator(tflite, describe(everything))
