@@ -1,0 +1,56 @@
+"""The outcomes of comparing a bundle with others, kept in a file beside it for `deploy` to read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from lesionscope.errors import LesionscopeError
+
+
+@dataclass(frozen=True)
+class Verdict:
+    version: str
+    against_version: str
+    worse: bool
+    summary: str
+
+
+_VERDICTS = TypeAdapter(list[Verdict])
+
+
+def verdicts_path(bundle_path: Path) -> Path:
+    return bundle_path.with_name(bundle_path.name + ".verdicts.json")
+
+
+def record_verdict(bundle_path: Path, verdict: Verdict) -> None:
+    """Add to the earlier verdicts; none is ever replaced."""
+    path = verdicts_path(bundle_path)
+    verdicts = [*(earlier for earlier in _read(path) if earlier != verdict), verdict]
+    partial = path.with_name(path.name + ".partial")
+    try:
+        partial.write_bytes(_VERDICTS.dump_json(verdicts, indent=2))
+        partial.replace(path)
+    except OSError as error:
+        raise LesionscopeError(f"{path}: {str(error.strerror).lower()}") from error
+
+
+def find_verdict(bundle_path: Path, version: str, against_version: str) -> Verdict | None:
+    """The latest verdict of "worse" if there is one, so that easier data cannot undo it; else the latest."""
+    matching = [
+        verdict
+        for verdict in _read(verdicts_path(bundle_path))
+        if (verdict.version, verdict.against_version) == (version, against_version)
+    ]
+    return max(reversed(matching), key=lambda verdict: verdict.worse, default=None)
+
+
+def _read(path: Path) -> list[Verdict]:
+    try:
+        return _VERDICTS.validate_json(path.read_bytes())
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise LesionscopeError(f"{path}: {str(error.strerror).lower()}") from error
+    except ValidationError as error:
+        raise LesionscopeError(f"{path}: damaged; delete it and compare the bundles again") from error
