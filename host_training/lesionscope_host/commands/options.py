@@ -9,7 +9,13 @@ from lesionscope.models.bundle import Bundle
 from lesionscope_host.evaluation.metrics import Figures
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-data_argument = click.argument("data", nargs=-1, required=True, type=FOLDER)
+data_argument = click.argument("data", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+refer_option = click.option(
+    "--refer", multiple=True, metavar="NAME", help="A label of your own that needs referral. Repeatable."
+)
+no_refer_option = click.option(
+    "--no-refer", multiple=True, metavar="NAME", help="A label of your own that needs none. Repeatable."
+)
 folds_option = click.option(
     "--folds",
     type=click.IntRange(1, 10),

@@ -1,106 +1,63 @@
-"""Read a data set: a folder with labels.csv, the photos it lists, and perhaps their masks."""
+"""This project's own layout: a folder with labels.csv, the photos it lists, and perhaps their masks."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from lesionscope.errors import LesionscopeError
+from lesionscope_host.datasets.listing import Listing, Problem
+from lesionscope_host.datasets.photo_files import PhotoFiles
+from lesionscope_host.datasets.samples import SPLITS, DataError, Sample, split_named
+from lesionscope_host.datasets.tables import find_header
 
-SPLITS = ("train", "val", "test")
-_SPLIT_SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
-_REQUIRED = ("image", "label")
+__all__ = ["SPLITS", "DataError", "Sample", "read_datasets", "read_labels"]
+
+LABELS = "labels.csv"
+_IMAGE = ("image", "file", "filename", "file_name", "path", "image_path", "photo")
+_LABEL = ("label", "diagnosis", "class")
+_GROUP = ("group", "patient_id", "patient", "person_code", "lesion_id")
 
 
-class DataError(LesionscopeError):
-    """A data set that cannot be used as it is."""
-
-
-@dataclass(frozen=True)
-class Sample:
-    dataset: str
-    image: Path
-    label: str
-    group: str
-    split: str  # empty where the table gives none
-    mask: Path | None = None
-    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+def read_labels(
+    path: Path, listing: Listing, files: PhotoFiles, details: Mapping[str, Mapping[str, str]] | None = None
+) -> None:
+    """`details` gives further columns, by the photo's file name."""
+    table = find_header(path, lambda header: bool(set(header) & set(_IMAGE) and set(header) & set(_LABEL)))
+    if table is None:
+        raise DataError(f"{path}: no header row names the columns 'image' and 'label'")
+    if {"label", "outcome", "risk"} <= set(table.header):
+        raise DataError(
+            f"{path}: its labels are a model's results, not diagnoses; give the kiosk's ZIP export"
+        )
+    for row in table.rows():
+        if not (typed := row.first(*_IMAGE)):
+            raise DataError(f"{row.place}: the image is missing")
+        if (image := files.find(typed, row.place)) is None:
+            listing.problems[Problem.MISSING].append(f"{row.place}: there is no file {typed}")
+            continue
+        split = split_named(typed_split := row.first("split"))
+        if typed_split and not split:
+            raise DataError(f"{row.place}: the split {typed_split!r} is not one of {', '.join(SPLITS)}")
+        mask = None
+        if (typed_mask := row.first("mask")) and not (mask := files.find(typed_mask, row.place, mask=True)):
+            listing.problems[Problem.BAD_MASK].append(f"{row.place}: there is no file {typed_mask}")
+        # From the file as found, so that how its path was typed does not move a photo between splits.
+        own_group = image.relative_to(files.folder) if image.is_relative_to(files.folder) else image
+        cells = {**(details or {}).get(image.name, {}), **row.cells}
+        group = row.first(*_GROUP) or own_group.as_posix()
+        listing.add(image, row.first(*_LABEL), group, split, mask, cells, row.place)
 
 
 def read_datasets(folders: Iterable[Path]) -> list[Sample]:
+    """For data that must be complete: any missing file or label is an error. `loading.load` is lenient."""
     unique = dict.fromkeys(folder.resolve() for folder in folders)
-    names = [folder.name for folder in unique]
-    if len(set(names)) < len(names):
+    if len({folder.name for folder in unique}) < len(unique):
         raise DataError("two data folders have the same name; rename one, since results are kept by name")
-    return [sample for folder in unique for sample in _read_dataset(folder)]
-
-
-def _read_dataset(folder: Path) -> list[Sample]:
-    table = folder / "labels.csv"
-    try:
-        text = table.read_text(encoding="utf-8-sig")
-        samples = [_sample(folder, row, f"{table}, line {line}") for line, row in _rows(text, table)]
-    except OSError as error:
-        raise DataError(f"{table}: {str(error.strerror).lower()}") from error
-    except UnicodeDecodeError as error:
-        raise DataError(f"{table}: not UTF-8 text; save it as 'CSV UTF-8'") from error
-    except csv.Error as error:
-        raise DataError(f"{table}: {error}") from error
-    if not samples:
-        raise DataError(f"{table}: lists no photos")
-    first_seen: dict[Path, Sample] = {}
-    for sample in samples:
-        if first_seen.setdefault(sample.image, sample) != sample:
-            raise DataError(f"{table}: {sample.image.name} is listed twice, with different values")
-    return list(first_seen.values())
-
-
-def _rows(text: str, table: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """The header is the first row that names the required columns, and it settles the separator."""
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        for cells in reader:
-            header = [_name(cell) for cell in cells]
-            if not set(_REQUIRED) <= set(header):
-                continue
-            if repeated := [name for name in header if name and header.count(name) > 1]:
-                raise DataError(f"{table}: there are two columns named {repeated[0]}")
-            for row in reader:
-                values = [cell.strip() for cell in row]
-                if any(values[len(header) :]):
-                    raise DataError(f"{table}, line {reader.line_num}: more cells than the header has")
-                if any(values) and [_name(cell) for cell in values] != header:
-                    yield reader.line_num, dict(zip(header, values, strict=False))
-            return
-    raise DataError(f"{table}: no header row names the columns 'image' and 'label'")
-
-
-def _sample(folder: Path, row: dict[str, str], place: str) -> Sample:
-    for column in _REQUIRED:
-        if not row.get(column):
-            raise DataError(f"{place}: the {column} is missing")
-    split = _name(row.get("split", ""))
-    split = _SPLIT_SPELLINGS.get(split, split)
-    if split and split not in SPLITS:
-        raise DataError(f"{place}: the split {row['split']!r} is not one of {', '.join(SPLITS)}")
-    return Sample(
-        dataset=folder.name,
-        image=_file(folder, row["image"], place),
-        label=_name(row["label"]),
-        group=f"{folder.name}/{(row.get('group') or row['image']).casefold()}",
-        split=split,
-        mask=_file(folder, row["mask"], place) if row.get("mask") else None,
-        columns=row,
-    )
-
-
-def _file(folder: Path, typed: str, place: str) -> Path:
-    path = folder / typed.replace("\\", "/")
-    if not path.is_file():
-        raise DataError(f"{place}: there is no file {typed}")
-    return path
-
-
-def _name(typed: str) -> str:
-    return "_".join(typed.casefold().replace("-", " ").split())
+    samples: list[Sample] = []
+    for folder in unique:
+        listing = Listing(folder.name, folder, LABELS)
+        read_labels(folder / LABELS, listing, PhotoFiles(folder))
+        faults = [fault for faults in listing.problems.values() for fault in faults]
+        faults += [f"{listing.shown(image)} has no label" for image in sorted(listing.unlabelled)]
+        if faults or not listing.samples:
+            raise DataError(faults[0] if faults else f"{folder / LABELS}: lists no photos")
+        samples += listing.samples.values()
+    return samples

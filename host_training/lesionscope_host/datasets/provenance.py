@@ -1,10 +1,11 @@
 """Credit and terms of the public data sets, for model cards. Terms are as third parties report them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from lesionscope_host.datasets.labels import Sample
+from lesionscope_host.datasets.samples import Sample
 
 _PUBLIC = {
     "ham10000": ("Tschandl, Rosendahl and Kittler 2018; masks by Tschandl et al. 2020", "CC BY-NC 4.0"),
@@ -13,6 +14,7 @@ _PUBLIC = {
         "Pacheco et al. 2020, doi:10.17632/zr7vgbcyr2.1; unofficial masks by students",
         "CC BY 4.0; masks unknown",
     ),
+    "ph2": ("Mendonça et al. 2013, the ADDI project", "the publisher's; it may not be passed on"),
     "waterloo": ("University of Waterloo VIP Lab, from DermIS and DermQuest", "unknown"),
     "oral": (
         "Chandrashekar et al. 2021, doi:10.17632/mhjyrn35p4.2; Rashid et al. 2024; two Kaggle collections",
@@ -21,6 +23,16 @@ _PUBLIC = {
     "tongue_masks": ("BioHit 2014; TonguExpert 2024", "unknown"),
     "other": ("COCO and ImageNet samples", "per file, or unknown"),
 }
+_SITES = {
+    "dermoscopy": r"ham10000|isic\d*|ph2",
+    "skin": r"pad_ufes_20|waterloo",
+    "tongue": r"oral|tongue_masks",
+}
+
+
+def site_of(dataset: str) -> str | None:
+    """The site of a public data set."""
+    return next((site for site, names in _SITES.items() if re.fullmatch(names, dataset)), None)
 
 
 def describe(samples: Sequence[Sample]) -> list[dict[str, Any]]:

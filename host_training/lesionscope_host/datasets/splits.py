@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lesionscope_host.datasets.labels import SPLITS, Sample
+from lesionscope_host.datasets.samples import SPLITS, Sample
 
 
 def settle_splits(samples: Sequence[Sample]) -> list[Sample]:
@@ -25,6 +25,21 @@ def settle_splits(samples: Sequence[Sample]) -> list[Sample]:
         if sample.split in ("", split):
             settled.append(replace(sample, split=split))
     return settled
+
+
+def with_val_split(samples: Sequence[Sample]) -> list[Sample]:
+    """A data set that names only train, or train and test, gives up some of its train groups for val."""
+    named: dict[str, set[str]] = defaultdict(set)
+    for sample in samples:
+        named[sample.dataset].add(sample.split)
+    return [
+        replace(sample, split="val")
+        if sample.split == "train"
+        and not named[sample.dataset] & {"val", ""}
+        and _drawn_split(sample.group) == "val"
+        else sample
+        for sample in samples
+    ]
 
 
 def _drawn_split(group: str) -> str:

@@ -1,14 +1,47 @@
-"""What a data set's label says about a site's classes."""
+"""What a data set's label says about a site's classes, and about referral."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from lesionscope.sites import CLASSES, NEEDS_REFERRAL
-from lesionscope_host.datasets.labels import DataError, Sample
+from lesionscope_host.datasets.samples import DataError, Sample, plain_name
 
 NOT_A_SUBJECT = "other"
 UNDIAGNOSED = ("tongue", "lesion")  # outlined perhaps, but with no diagnosis
+NO_CLASS = (NOT_A_SUBJECT, *UNDIAGNOSED)
 NOT_MELANOMA = "not_melanoma"
+KNOWN_REFERRALS = NEEDS_REFERRAL | {"other_malignant"}
+_SKIN_LABELS = frozenset(
+    {*CLASSES["skin"], *CLASSES["dermoscopy"], NOT_MELANOMA, "other_benign", "other_malignant"}
+)
 _BROADER = {"seborrheic_keratosis": "benign_keratosis"}
+_OTHER_NAMES = {
+    "": ("unknown", "unk", "unlabelled", "unlabeled", "n/a", "#n/a", "na", "nan", "null", "?"),
+    "actinic_keratosis": ("akiec", "ack", "ak", "actinic_keratoses"),
+    "basal_cell_carcinoma": ("bcc",),
+    "benign_keratosis": ("bkl",),
+    "dermatofibroma": ("df",),
+    "melanoma": ("mel", "melanomas"),
+    "nevus": ("nv", "nev", "nevi", "naevus", "naevi", "melanocytic_nevus", "melanocytic_nevi"),
+    NOT_MELANOMA: ("notmelanoma", "non_melanoma"),
+    "seborrheic_keratosis": ("sek", "seborrhoeic_keratosis"),
+    "squamous_cell_carcinoma": ("scc",),
+    "vascular_lesion": ("vasc", "vascular_lesions"),
+}
+_SPELLINGS = {other: label for label, others in _OTHER_NAMES.items() for other in others}
+
+
+@lru_cache(maxsize=1000)
+def label_named(typed: str) -> str:
+    """The label in this project's spelling; empty where the text says that there is none."""
+    name = plain_name(typed)
+    return _SPELLINGS.get(name, name)
+
+
+def known_labels(site: str) -> frozenset[str]:
+    """The diagnoses whose need for referral the user does not have to state."""
+    return frozenset(CLASSES[site]) if site == "tongue" else _SKIN_LABELS
 
 
 def possible_classes(label: str, classes: tuple[str, ...]) -> tuple[str, ...]:
@@ -18,33 +51,44 @@ def possible_classes(label: str, classes: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for name in (label, _BROADER.get(label)) if name in classes)[:1]
 
 
-def needs_referral(label: str, classes: tuple[str, ...]) -> bool | None:
-    """None where the label does not settle it: `not_melanoma` may still be a carcinoma."""
-    if label in NEEDS_REFERRAL:
+def needs_referral(
+    label: str, classes: tuple[str, ...], refer: Collection[str] = KNOWN_REFERRALS
+) -> bool | None:
+    """None where the label does not settle it: `not_melanoma` may still be a carcinoma.
+
+    The label must have passed `check_labels`, so that its absence from `refer` was someone's decision.
+    """
+    if label in refer:
         return True
-    verdicts = {name in NEEDS_REFERRAL for name in possible_classes(label, classes)}
-    if not verdicts and any(label in names for names in CLASSES.values()):
-        return False
-    return verdicts.pop() if len(verdicts) == 1 else None
+    if label in NO_CLASS:
+        return None
+    verdicts = {name in refer for name in possible_classes(label, classes)}
+    if label == NOT_MELANOMA and len(verdicts) != 1:
+        return None
+    return any(verdicts)
 
 
 def check_labels(samples: Sequence[Sample], allowed: Collection[str], site: str) -> None:
-    for sample in samples:
-        known = sample.label in (*allowed, NOT_A_SUBJECT, *UNDIAGNOSED)
-        if not known and not possible_classes(sample.label, CLASSES[site]):
-            raise DataError(
-                f"{sample.dataset}: {sample.image.name} is labelled {sample.label!r}, "
-                f"which is not a class of the {site} site ({', '.join(CLASSES[site])})"
-            )
+    """`allowed` are the further labels whose need for referral has been stated."""
+    understood = {*known_labels(site), *NO_CLASS, *allowed}
+    unknown = Counter(sample.label for sample in samples if sample.label not in understood)
+    if unknown:
+        named = ", ".join(f"{label!r} ({count})" for label, count in unknown.most_common(20))
+        raise DataError(
+            f"these labels are not classes of the {site} site: {named}. "
+            "Correct them, or say whether each needs referral with --refer NAME or --no-refer NAME"
+        )
 
 
-def classes_to_learn(samples: Sequence[Sample], site: str) -> tuple[str, ...]:
-    """The site's classes that the photos have examples of."""
-    labels = {sample.label for sample in samples}
-    named = {name for label in labels - {NOT_MELANOMA} for name in possible_classes(label, CLASSES[site])}
-    classes = tuple(name for name in CLASSES[site] if name in named)
+def classes_to_learn(
+    samples: Sequence[Sample], site: str, refer: Collection[str] = KNOWN_REFERRALS
+) -> tuple[str, ...]:
+    """The site's classes that the photos have examples of, then their other diagnoses in order of name."""
+    labels = {sample.label for sample in samples} - set(NO_CLASS)
+    named = {(possible_classes(label, CLASSES[site]) or (label,))[0] for label in labels - {NOT_MELANOMA}}
+    classes = (*(name for name in CLASSES[site] if name in named), *sorted(named - set(CLASSES[site])))
     if NOT_MELANOMA in labels and classes == ("melanoma",):
         classes += (NOT_MELANOMA,)
-    if len({name in NEEDS_REFERRAL for name in classes}) < 2:
+    if len({name in refer for name in classes}) < 2:
         raise DataError("the training photos must include both some that need referral and some that do not")
     return classes

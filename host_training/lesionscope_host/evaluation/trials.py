@@ -1,19 +1,29 @@
 """Screen labelled photos with a bundle, through the device pipeline and with no answers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 
 import cv2
-from tqdm import tqdm
 
 from lesionscope import Screener
-from lesionscope_host.datasets.labels import Sample
+from lesionscope_host.datasets.parallel import map_photos
 from lesionscope_host.datasets.pixels import load_mask
+from lesionscope_host.datasets.samples import Sample
+from lesionscope_host.datasets.taxonomy import KNOWN_REFERRALS
 from lesionscope_host.evaluation.metrics import Figures, Trial, summarise
 
 
-def evaluate_screener(screener: Screener, samples: Sequence[Sample]) -> dict[str, Figures]:
-    trials = [_trial(screener, sample) for sample in tqdm(samples, "evaluating", unit="photo", disable=None)]
-    return summarise(trials, screener.manifest.classifier.classes)
+def evaluate_screener(
+    screener: Screener, samples: Sequence[Sample], refer: Collection[str] = ()
+) -> dict[str, Figures]:
+    """`refer` adds to the known labels that need referral and the bundle's own."""
+    classifier = screener.manifest.classifier
+    referred = KNOWN_REFERRALS | {*classifier.refer_classes, *refer}
+    return summarise(run_trials(screener, samples), classifier.classes, refer=referred)
+
+
+def run_trials(screener: Screener, samples: Sequence[Sample]) -> list[Trial]:
+    return list(map_photos(partial(_trial, screener), samples, f"screening with {screener.model}"))
 
 
 def _trial(screener: Screener, sample: Sample) -> Trial:
@@ -23,6 +33,5 @@ def _trial(screener: Screener, sample: Sample) -> Trial:
         found = result.mask()
         either = cv2.countNonZero(found | drawn)
         jaccard = cv2.countNonZero(found & drawn) / either if either else 1.0
-    return Trial(
-        sample, result.outcome, result.risk or 0.0, result.label or "", result.probabilities or {}, jaccard
-    )
+    risk, label, probabilities = result.risk or 0.0, result.label or "", result.probabilities or {}
+    return Trial(sample, result.outcome, risk, label, probabilities, jaccard, result.cause.value)

@@ -1,0 +1,76 @@
+"""A kiosk's export, and unpacking it or any other ZIP of data."""
+
+import atexit
+import json
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from lesionscope.records.export import FORMAT
+from lesionscope.sites import SITES
+from lesionscope_host.datasets.listing import kept
+from lesionscope_host.datasets.photo_files import MAX_FILES
+from lesionscope_host.datasets.samples import DataError
+from lesionscope_host.datasets.tables import find_header
+
+EXPORT_MARKER = "export.json"
+MAX_UNPACKED_BYTES = 20_000_000_000
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+
+
+def unpack(path: Path, site: str) -> Path:
+    """Into a folder that only this user can open, and that is deleted when the program ends."""
+    scratch = Path(tempfile.mkdtemp(prefix="lesionscope-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    folder = scratch / path.stem
+    folder.mkdir()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            if EXPORT_MARKER in archive.namelist():
+                others = (*(f"{other}/" for other in SITES if other != site), "records.jsonl")
+                members = [member for member in members if not member.filename.startswith(others)]
+            _check_members(path, members, shutil.disk_usage(scratch).free)
+            archive.extractall(folder, members)
+    except _ZIP_ERRORS as error:
+        raise DataError(f"{path}: not a ZIP file, or cut short, damaged or locked with a password") from error
+    except OSError as error:
+        raise DataError(f"{path}: {str(error.strerror).lower()}") from error
+    return folder
+
+
+def _check_members(path: Path, members: list[zipfile.ZipInfo], free_bytes: int) -> None:
+    size = sum(member.file_size for member in members)
+    if size > MAX_UNPACKED_BYTES or len(members) > MAX_FILES:
+        limit = f"{MAX_UNPACKED_BYTES // 10**9} GB or {MAX_FILES:,} files"
+        raise DataError(f"{path}: it holds over the limit of {limit}; unpack it and give the folder")
+    if size > free_bytes:
+        raise DataError(
+            f"{path}: there is no room to unpack its {size // 10**6} MB in {tempfile.gettempdir()}"
+        )
+    for member in members:
+        name = PureWindowsPath(member.filename)
+        if name.anchor or ".." in name.parts:
+            raise DataError(f"{path}: it holds a path that leads outside itself, {member.filename}")
+
+
+def export_details(export: Path) -> dict[str, Mapping[str, str]]:
+    """What the export's records say of each photo's person and body region, by the photo's file name."""
+    marker = export / EXPORT_MARKER
+    try:
+        newer = json.loads(marker.read_bytes())["format"] > FORMAT
+    except (ValueError, KeyError, TypeError) as error:
+        raise DataError(f"{marker}: damaged; export the records again") from error
+    if newer:
+        raise DataError(f"{marker}: its format is newer than this program; upgrade lesionscope")
+    return dict(_records(export / "records.csv"))
+
+
+def _records(path: Path) -> Iterator[tuple[str, Mapping[str, str]]]:
+    table = find_header(path, lambda header: "answers" in header) if path.is_file() else None
+    for row in table.rows() if table else ():
+        answers = dict(pair.partition(":")[::2] for pair in row.cells["answers"].split())
+        yield PurePosixPath(row.first("image")).name, kept({**answers, "region": row.first("region")})
