@@ -137,7 +137,7 @@ def test_the_pages_of_the_network_view(urls, open_page, kiosk, language):
     inspector.click("[value=retake]")
     inspector.click("#shutter button")
 
-    set_up = ("", "/camera", "/colour", "/scale", "/network", "/users", "/tokens", "/log")
+    set_up = ("", "/camera", "/colour", "/scale", "/models", "/network", "/users", "/tokens", "/log")
     for path in ("/records?site=skin", "/records/1", "/records/1/erase", "/camera", "/nowhere"):
         page.goto(path)
         inspector.look(path.partition("?")[0][1:].replace("/", "-"), must_fit=())

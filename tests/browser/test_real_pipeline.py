@@ -1,10 +1,13 @@
 """`lesionscope serve` as a newcomer runs it, with the shipped models."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from kiosk_support.bundles import shipped_version, variant
 from kiosk_support.kiosks import real_serve
-from kiosk_support.taps import begin, send_answers, tap
+from kiosk_support.taps import begin, send_answers, sign_in, tap
 
 
 @pytest.fixture(scope="module")
@@ -26,3 +29,14 @@ def test_the_practice_camera_gives_a_result_at_once(served, open_page, site, pho
     expect(page.locator(".outline")).to_have_count(photos)
     expect(page.locator(".heat")).to_have_count(photos)
     expect(page.locator(".measures dt")).to_have_text(["Asymmetry", "Border", "Colour", "Texture"])
+
+
+def test_a_supervisor_installs_a_model_and_rolls_it_back(served, open_page, tmp_path):
+    page, new = open_page(served.url), variant(tmp_path / "new.zip")
+    page.goto("/setup/models")
+    page.get_by_label("Set-up code").fill(re.search(r"Set-up code: (\S+)", served.printed)[1])
+    sign_in(page, "supervisor")
+    page.locator("#skin").get_by_label("Install a bundle").set_input_files(tmp_path / "new.zip")
+    expect(page.locator("#skin h2")).to_contain_text(new)
+    tap(page, "Roll back")
+    expect(page.locator("#skin h2")).to_contain_text(shipped_version())

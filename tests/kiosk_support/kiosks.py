@@ -9,21 +9,20 @@ from types import SimpleNamespace
 
 from werkzeug.security import generate_password_hash
 
-from kiosk_support.stand_ins import StagedCamera, StagedScreener
+from kiosk_support.stand_ins import StagedCamera, StagedModels
 from lesionscope.records.accounts import ROLES
 from lesionscope.records.database import Database
 from lesionscope.records.filters import Filters
 from lesionscope.records.record import Record
-from lesionscope.sites import SITES
 from lesionscope.web.kiosk import Kiosk
 
 PASSWORD = "correct horse"
 
 
 @contextmanager
-def staged_kiosk(folder, camera=None):
+def staged_kiosk(folder, camera=None, models=None):
     with closing(Database(folder)) as database:
-        kiosk = Kiosk(database, camera or StagedCamera(), map(StagedScreener, SITES))
+        kiosk = Kiosk(database, camera or StagedCamera(), (models or StagedModels)(folder))
         with kiosk.running():
             yield kiosk
 

@@ -4,6 +4,7 @@ import io
 import time
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,7 +16,8 @@ from lesionscope.camera.protocol import Camera, CameraError
 from lesionscope.imaging.crop import Box
 from lesionscope.screening.causes import Cause
 from lesionscope.screening.triage import Finding
-from lesionscope.sites import CLASSES
+from lesionscope.sites import CLASSES, referral_classes
+from lesionscope.web.active_models import Active, ActiveModels
 
 BLACK = np.zeros((480, 640, 3), np.uint8)
 _ANGLES = np.linspace(0, 2 * np.pi, 40)
@@ -60,7 +62,9 @@ class StagedScreener(Screener):
     def __init__(self, site):
         self.site, self.model, self.risk, self.diameter_px = site, f"{site}-staged-1", 0.02, 120.0
         groups = () if site == "tongue" else ("nail", "child", "dark_skin")
-        self.manifest = SimpleNamespace(not_validated_on=groups, covers_site=True)
+        classifier = SimpleNamespace(refer_classes=referral_classes(site), threshold=0.5)
+        self.manifest = SimpleNamespace(not_validated_on=groups, covers_site=True, classifier=classifier)
+        self.card = {"test_results": {"staged": {"sensitivity": {"value": 0.5, "low": 0, "high": 1, "n": 2}}}}
 
     def hint(self, rgb):
         return Cause.TOO_DARK if rgb.mean() < 20 else None
@@ -85,3 +89,8 @@ class StagedScreener(Screener):
                 heat_map=lambda: np.outer(np.hanning(7), np.hanning(7)),
             )
         return self.decide(result)
+
+
+class StagedModels(ActiveModels):
+    def _load(self, site, versions, problem):
+        return Active(StagedScreener(site), Path(__file__), versions, problem)

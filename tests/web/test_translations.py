@@ -36,7 +36,10 @@ def test_no_template_has_words_outside_gettext():
             path.read_text(),
             flags=re.DOTALL,
         )
-        assert set(re.findall(r"[A-Za-z]+", re.sub(r"<[^>]*>", " ", text))) <= {"lesionscope", "mm"}, path
+        assert set(re.findall(r"[A-Za-z]+", re.sub(r"<[^>]*>|[\w-]+=\"\"", " ", text))) <= {
+            "lesionscope",
+            "mm",
+        }, path
 
 
 def test_every_stored_name_has_words():

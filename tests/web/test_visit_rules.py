@@ -12,8 +12,7 @@ from PIL import ExifTags, Image
 
 from kiosk_support.clients import Visitor
 from kiosk_support.kiosks import stored
-from kiosk_support.stand_ins import BLACK, StagedScreener, drawing, encoded
-from lesionscope.errors import BundleError
+from kiosk_support.stand_ins import BLACK, drawing, encoded
 from lesionscope.records import photos
 
 GOOD, DARK = encoded(drawing()[::4, ::4]), encoded(BLACK[::4, ::4])
@@ -84,21 +83,6 @@ def test_a_visit_left_before_its_questions_reassures_nobody(screen, supervisor, 
     assert kiosk.store.counts(date.today())["no_warning_signs"] == 0
     screen.answer()
     assert kiosk.store.counts(date.today())["no_warning_signs"] == 1
-
-
-def test_a_new_model_takes_the_next_photo_unless_it_looks_for_too_little(screen, kiosk):
-    screen.begin()
-    screen.upload(GOOD)
-    newer = StagedScreener("skin")
-    newer.model = "newer"
-    kiosk.use_model(newer)
-    screen.answer()
-    screen.post("/visit/next", wish="retake")
-    screen.upload(GOOD)
-    assert [record.model for record in stored(kiosk)] == ["skin-staged-1", "newer"]
-    newer.manifest.covers_site = False
-    with pytest.raises(BundleError):
-        kiosk.use_model(newer)
 
 
 def test_a_double_tap_takes_one_photo(screen, kiosk):
@@ -186,8 +170,8 @@ def test_no_order_of_taps_breaks_a_page_or_loses_a_referral(screen_app, kiosk, f
     worker.post("/visit", keep="no")
     visit = kiosk.visits["screen"].get(worker.hidden["step"].partition(".")[0])
     for tap in (first, *taps):
-        for screener in kiosk.screeners.values():
-            screener.risk = 0.9 if tap == "risky" else 0.1
+        for site in ("skin", "tongue"):
+            kiosk.screeners[site].risk = 0.9 if tap == "risky" else 0.1
         if tap in ("good", "risky", "dark"):
             page = worker.upload(DARK if tap == "dark" else GOOD)
         elif tap in ("skip", "back"):

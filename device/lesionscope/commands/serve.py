@@ -39,11 +39,10 @@ def serve(
     """Run the kiosk."""
     # Imported here so that --help answers at once.
     from lesionscope.camera.choice import choose_camera
+    from lesionscope.files import sole_use
     from lesionscope.records.database import Database
-    from lesionscope.records.files import sole_use
     from lesionscope.records.settings import load_settings
-    from lesionscope.screening.screener import Screener
-    from lesionscope.sites import SITES
+    from lesionscope.web.active_models import ActiveModels
     from lesionscope.web.addresses import network_urls
     from lesionscope.web.app import create_app
     from lesionscope.web.certificate import ensure_certificate, fingerprint
@@ -64,7 +63,7 @@ def serve(
         database = stack.enter_context(closing(Database(data_dir)))
         stack.enter_context(sole_use(data_dir))
         chosen = choose_camera(camera, load_settings(database).last_real_camera)
-        kiosk = Kiosk(database, chosen, map(Screener.load, SITES))
+        kiosk = Kiosk(database, chosen, ActiveModels(data_dir))
         stack.enter_context(kiosk.running())
         screen_port = stack.enter_context(serving(create_app(kiosk), "127.0.0.1", screen_port))
         lines = [

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lesionscope.errors import LesionscopeError
-from lesionscope.records.files import private_folder
+from lesionscope.files import private_folder
 from lesionscope.records.schema import MIGRATIONS
 
 

@@ -1,7 +1,6 @@
 """Records as a CSV table or a ZIP with the photos. Both are streams."""
 
 import csv
-import hashlib
 import io
 import itertools
 import json
@@ -11,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from lesionscope.records.filters import Filters
-from lesionscope.records.record import Record, fold
+from lesionscope.records.labels import LABEL_COLUMNS, image_path, label_row
+from lesionscope.records.record import Record
 from lesionscope.records.store import Store
 from lesionscope.records.zip_stream import zip_stream
 from lesionscope.sites import SITES
@@ -68,26 +68,16 @@ def _members(store: Store, filters: Filters) -> Iterator[tuple[str, Iterable[byt
     yield "records.jsonl", (json.dumps(vars(record)).encode() + b"\n" for record in store.records(filters))
     for site in SITES if filters.site is None else [filters.site]:
         confirmed = store.records(filters.model_copy(update={"site": site}))
-        rows = (_label_row(record) for record in confirmed if _can_train_on(record))
+        rows = (list(label_row(record).values()) for record in confirmed if _can_train_on(record))
         if first := next(rows, None):
-            yield f"{site}/labels.csv", _csv(("image", "label", "group"), itertools.chain([first], rows))
+            yield f"{site}/labels.csv", _csv(LABEL_COLUMNS, itertools.chain([first], rows))
     for record in store.records(filters):
         if jpeg := store.photo(record):
-            yield f"{record.site}/{_image(record)}", [jpeg]
+            yield f"{record.site}/{image_path(record)}", [jpeg]
 
 
 def _can_train_on(record: Record) -> bool:
-    """Never a drawing, and never a photo too poor to have been given a risk."""
-    return bool(record.diagnosis) and record.source != "practice" and record.result.get("risk") is not None
-
-
-def _image(record: Record) -> str:
-    return f"images/{record.uid}.jpg"
-
-
-def _label_row(record: Record) -> list[Any]:
-    person = fold(record.person_code) or record.visit
-    return [_image(record), record.diagnosis, "p" + hashlib.sha256(person.encode()).hexdigest()[:16]]
+    return bool(record.diagnosis) and record.was_assessed and record.source != "practice"
 
 
 def _table_row(record: Record) -> list[Any]:
@@ -98,7 +88,7 @@ def _table_row(record: Record) -> list[Any]:
         *(measurements.get(name) for name in _MEASUREMENTS),
         " ".join(f"{name}:{answer}" for name, answer in record.answers.items()),
         " ".join(record.not_screened),
-        f"{record.site}/{_image(record)}" if record.has_photo else "",
+        f"{record.site}/{image_path(record)}" if record.has_photo else "",
     ]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 
 from lesionscope.arrays import Rgb
-from lesionscope.records.files import move, private_folder, sync_folder, write_private
+from lesionscope.files import move, private_folder, sync_folder, write_private
 
 
 def encode_photo(rgb: Rgb) -> bytes:

@@ -59,3 +59,8 @@ class Record(Summary):
     not_screened: list[str] = field(default_factory=list)  # views of the tongue with no usable photo
     referred_by_worker: bool = False
     note: str = ""
+
+    @property
+    def was_assessed(self) -> bool:
+        """Whether there was a photo good enough to be given a risk."""
+        return self.result.get("risk") is not None

@@ -1,10 +1,11 @@
 """The JSON API, described in docs/http-api.md."""
 
+import io
 from collections.abc import Callable
 from datetime import date
 from typing import Any, Literal
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, abort, request, send_file
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -18,12 +19,14 @@ from lesionscope.web import words
 from lesionscope.web.access import Right, actor, audit, needs, who_and_where
 from lesionscope.web.entrance import kiosk
 from lesionscope.web.forms import PersonCode, Review, filled, requested_filters
+from lesionscope.web.pages import models as model_pages
 from lesionscope.web.pages import records as pages
-from lesionscope.web.uploads import takes_a_photo, uploaded_photo
+from lesionscope.web.uploads import takes_an_upload, uploaded_photo
 from lesionscope.web.visit import TONGUE_VIEWS, Shot, Spot, Visit
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
 _RECORD = "/records" + pages.RECORD
+_MODEL = f"/models/<any({', '.join(SITES)}):site>"
 _PAGE = 100
 _SUPERVISORS_KEYS = ("label", "probabilities")
 
@@ -46,11 +49,13 @@ class _Screening(BaseModel):
 @blueprint.get("/status")
 @needs(Right.READ)
 def status() -> ResponseReturnValue:
+    models = {site: kiosk.screeners.active(site) for site in SITES}
     return {
         "clinic_name": kiosk.settings.clinic_name,
         "role": actor().role,
         "camera": {"kind": kiosk.camera_kind, "problem": kiosk.feed.problem},
-        "models": {site: screener.model for site, screener in kiosk.screeners.items()},
+        "models": {site: active.screener.model for site, active in models.items()},
+        "model_problems": [active.problem for active in models.values() if active.problem],
         "questions": {site: {one.name: one.text for one in QUESTIONS[site]} for site in SITES},
         "today": kiosk.store.counts(date.today()),
         "revision": kiosk.store.revision,
@@ -59,7 +64,7 @@ def status() -> ResponseReturnValue:
 
 @blueprint.post("/screenings")
 @needs(Right.SCREEN)
-@takes_a_photo
+@takes_an_upload
 def screen_upload() -> ResponseReturnValue:
     wish, photo = _Screening.model_validate(filled(request.form)), uploaded_photo()
     return _screen(
@@ -122,6 +127,34 @@ def erasures() -> ResponseReturnValue:
     revision = kiosk.store.revision
     after = Filters.model_validate(filled(request.args)).changed_after or 0
     return {"uids": kiosk.store.erased_after(after), "revision": revision}
+
+
+@blueprint.get(_MODEL)
+@needs(Right.READ)
+def get_model(site: str) -> ResponseReturnValue:
+    active = kiosk.screeners.active(site)
+    return {"model": active.screener.model, "earlier": active.earlier, "card": active.screener.card}
+
+
+@blueprint.get(_MODEL + "/bundle.zip")
+@needs(Right.READ)
+def get_bundle(site: str) -> ResponseReturnValue:
+    return send_file(kiosk.screeners.active(site).path.absolute())
+
+
+@blueprint.put(_MODEL)
+@needs(Right.MANAGE)
+@takes_an_upload
+def install_model(site: str) -> ResponseReturnValue:
+    # Read whole before any lock is taken, so that a stalled upload holds up no rollback.
+    bundle = io.BytesIO(request.get_data(cache=False))
+    return {"model": model_pages.install(bundle, "the bundle", site, request.args.get("replaces"))}
+
+
+@blueprint.post(_MODEL + "/rollback")
+@needs(Right.MANAGE)
+def roll_back_model(site: str) -> ResponseReturnValue:
+    return {"model": model_pages.roll_back(site, request.args.get("replaces"))}
 
 
 blueprint.get(_RECORD + "/photo.jpg")(pages.photo)

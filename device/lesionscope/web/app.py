@@ -17,7 +17,7 @@ from lesionscope.web.addresses import LOOPBACK_NAMES, network_addresses, own_nam
 from lesionscope.web.entrance import Entrance, entrance
 from lesionscope.web.forms import explain
 from lesionscope.web.kiosk import Kiosk
-from lesionscope.web.pages import accounts, camera, records, setup, sign_in, visit
+from lesionscope.web.pages import accounts, camera, models, records, setup, sign_in, visit
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -55,7 +55,7 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
     app.after_request(_add_headers)
     for kind in (HTTPException, LesionscopeError, ValidationError):
         app.register_error_handler(kind, _show_error)
-    for module in (visit, camera, records, setup, accounts, sign_in, api):
+    for module in (visit, camera, records, setup, accounts, models, sign_in, api):
         app.register_blueprint(module.blueprint)
 
     templates = app.jinja_env

@@ -6,8 +6,8 @@ import ssl
 from datetime import UTC, datetime
 from pathlib import Path
 
+from lesionscope.files import write_private
 from lesionscope.records.database import storage_errors
-from lesionscope.records.files import write_private
 from lesionscope.web.addresses import network_addresses, own_names
 
 # Valid at any time that a Pi without a clock may believe in. RFC 5280 reserves this end for "no expiry".

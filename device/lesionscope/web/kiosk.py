@@ -3,7 +3,7 @@
 import logging
 import secrets
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from typing import Any
@@ -14,18 +14,19 @@ from lesionscope.camera.framing import Framing
 from lesionscope.camera.gpio import GpioError
 from lesionscope.camera.protocol import Camera
 from lesionscope.camera.white_card import ColourLock
-from lesionscope.errors import BundleError, LesionscopeError
+from lesionscope.errors import LesionscopeError
+from lesionscope.files import write_private
 from lesionscope.imaging.photo import Photo
 from lesionscope.records import retention
 from lesionscope.records.accounts import Accounts
 from lesionscope.records.audit import AuditLog
 from lesionscope.records.database import Database, StorageError, storage_errors
-from lesionscope.records.files import write_private
 from lesionscope.records.photos import encode_photo
 from lesionscope.records.record import Summary
 from lesionscope.records.settings import Calibration, load_settings, save_settings
 from lesionscope.records.store import Store
-from lesionscope.screening.screener import Screener
+from lesionscope.sites import SITES
+from lesionscope.web.active_models import ActiveModels
 from lesionscope.web.expiring import Expiring
 from lesionscope.web.visit import MAX_PHOTOS, Shot, Spot, Visit
 
@@ -43,11 +44,8 @@ class VisitFullError(LesionscopeError):
 
 
 class Kiosk:
-    def __init__(self, database: Database, camera: Camera, screeners: Iterable[Screener]) -> None:
-        self.database = database
-        self.screeners: dict[str, Screener] = {}
-        for screener in screeners:
-            self.use_model(screener)
+    def __init__(self, database: Database, camera: Camera, screeners: ActiveModels) -> None:
+        self.database, self.screeners = database, screeners
         self.store, self.accounts, self.audit = Store(database), Accounts(database), AuditLog(database)
         self.settings = load_settings(database)
         self.feed = Feed(camera)
@@ -65,6 +63,9 @@ class Kiosk:
     @contextmanager
     def running(self) -> Iterator[None]:
         self.store.recover()
+        self.screeners.tidy()
+        for site in SITES:  # so that the first person does not wait for a model to load
+            self.screeners.active(site)
         if self.camera_kind in REAL_KINDS:
             self.change_settings(last_real_camera=self.camera_kind)
         self._apply_framing()
@@ -88,12 +89,6 @@ class Kiosk:
     @property
     def calibration(self) -> Calibration:
         return self.settings.calibrations.get(self.camera_kind, Calibration())
-
-    def use_model(self, screener: Screener) -> None:
-        """Takes effect from the next photo."""
-        if not screener.manifest.covers_site:
-            raise BundleError(f"{screener.model} does not look for all that needs referral at its site")
-        self.screeners[screener.site] = screener
 
     def screen_idle_seconds(self) -> float:
         return self.settings.idle_seconds + _IDLE_GRACE_SECONDS

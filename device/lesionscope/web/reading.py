@@ -49,7 +49,7 @@ def finding(records: list[Record]) -> Finding:
     referred = [record for record in records if record.outcome == "refer"]
     if referred:
         return Finding(records, max(referred, key=lambda record: record.urgent), shown)
-    return Finding(records, max(reversed(records), key=_was_assessed), shown)
+    return Finding(records, max(reversed(records), key=lambda record: record.was_assessed), shown)
 
 
 def findings(records: list[Record]) -> list[Finding]:
@@ -98,7 +98,7 @@ def plain_measurements(record: Record) -> list[tuple[str, str]]:
 
 def follow_up(records: list[Record]) -> list[tuple[Record, list[Change]]]:
     """Oldest first in, newest first out. Each photo is compared with the last like it of an earlier visit."""
-    assessed = [record for record in reversed(records) if _was_assessed(record)]
+    assessed = [record for record in reversed(records) if record.was_assessed]
     columns = []
     for position, record in enumerate(assessed):
         comparable = (other for other in assessed[position:] if _comparable(record, other))
@@ -125,8 +125,8 @@ def _values(record: Record) -> dict[str, float]:
 
 
 def _riskiest(records: list[Record]) -> Record | None:
-    return max(filter(_was_assessed, records), key=lambda record: record.result["risk"], default=None)
-
-
-def _was_assessed(record: Record) -> bool:
-    return record.result.get("risk") is not None
+    return max(
+        (record for record in records if record.was_assessed),
+        key=lambda record: record.result["risk"],
+        default=None,
+    )

@@ -1,4 +1,4 @@
-"""Photos sent by a browser or a program."""
+"""Photos and bundles sent by a browser or a program."""
 
 import io
 from collections.abc import Callable
@@ -23,14 +23,14 @@ class InMemoryRequest(Request):
         return io.BytesIO()
 
 
-def takes_a_photo(view: _View) -> _View:
-    vars(view)["takes_a_photo"] = True
+def takes_an_upload(view: _View) -> _View:
+    vars(view)["takes_an_upload"] = True
     return view
 
 
 def admit_upload() -> None:
     """Runs after the access check and before the body is read."""
-    if getattr(current_app.view_functions.get(request.endpoint or ""), "takes_a_photo", False):
+    if getattr(current_app.view_functions.get(request.endpoint or ""), "takes_an_upload", False):
         request.max_content_length = MAX_UPLOAD_BYTES
         if not entrance.upload_places.acquire(timeout=_QUEUE_SECONDS):
             abort(503)

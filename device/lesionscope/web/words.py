@@ -110,6 +110,8 @@ SOURCES = {
     "upload": N_("Upload or phone"),
     "none": N_("No photo"),
 }
+GROUPS = {"nail": N_("Nails"), "child": N_("Children"), "dark_skin": N_("Dark skin")}
+FIGURES = {"sensitivity": N_("Sensitivity"), "specificity": N_("Specificity"), "refer_auc": N_("Refer AUC")}
 ROLES = {"viewer": N_("Viewer"), "operator": N_("Operator"), "supervisor": N_("Supervisor")}
 ACTIONS = {
     "signed_in": N_("Signed in"),
@@ -124,6 +126,8 @@ ACTIONS = {
     "changed_settings": N_("Changed settings"),
     "added_account": N_("Added an account"),
     "removed_account": N_("Removed an account"),
+    "installed_model": N_("Installed a model"),
+    "rolled_back_model": N_("Rolled a model back"),
     "changed_password": N_("Changed a password"),
 }
 
@@ -135,7 +139,7 @@ ERRORS = {
     403: N_("Your role does not allow this."),
     404: N_("There is nothing here. It may have been erased."),
     410: N_("That visit has ended. Start a new one."),
-    413: N_("That is too large. A photo may have up to 64 MB."),
+    413: N_("That is too large. A file may have up to 64 MB."),
     500: N_("Something went wrong in the kiosk. Try again."),
     503: N_("The kiosk or its camera is busy. Try again in a moment."),
     507: N_("The kiosk’s storage could not be used. It may be full."),

@@ -20,7 +20,7 @@ from lesionscope.web.forms import one_of, person_code_of, with_detail
 from lesionscope.web.pages.camera import requested_zoom
 from lesionscope.web.pages.records import earlier_photos_page
 from lesionscope.web.translation import gettext as _
-from lesionscope.web.uploads import takes_a_photo, uploaded_photo
+from lesionscope.web.uploads import takes_an_upload, uploaded_photo
 from lesionscope.web.visit import Shot, Spot, Visit
 
 blueprint = Blueprint("visit", __name__)
@@ -112,7 +112,7 @@ def capture() -> ResponseReturnValue:
 
 @blueprint.post("/visit/upload")
 @needs(Right.SCREEN)
-@takes_a_photo
+@takes_an_upload
 def upload() -> ResponseReturnValue:
     with _changing_spot("photo") as (visit, spot):
         try:

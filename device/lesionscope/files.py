@@ -1,4 +1,4 @@
-"""Files that only the service can read, and that survive a power cut."""
+"""Files that only their owner can read, and that survive a power cut."""
 
 import fcntl
 import os
@@ -49,6 +49,14 @@ def sole_use(folder: Path) -> Iterator[None]:
             raise LesionscopeError(
                 f"{folder}: another kiosk is using it; choose another with --data-dir"
             ) from None
+        yield
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits for any other thread or process that holds the folder."""
+    with _opened(folder) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
 
 

@@ -1,0 +1,77 @@
+"""`lesionscope models`. A running kiosk uses the change from its next photo."""
+
+import json
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from lesionscope.commands.accounts import data_dir_option
+from lesionscope.models.card import card_text
+from lesionscope.records.audit import AuditLog
+from lesionscope.records.database import Database
+from lesionscope.sites import SITES
+from lesionscope.web.active_models import ActiveModels
+
+_SITE = click.Choice(SITES, case_sensitive=False)
+
+
+@click.group()
+def models() -> None:
+    """Manage a kiosk's models."""
+
+
+@models.command("list")
+@data_dir_option
+def list_models(data_dir: Path) -> None:
+    """Show each site's active model, and those that a rollback can return to."""
+    active_models = ActiveModels(data_dir)
+    for site in SITES:
+        active = active_models.active(site)
+        history = (
+            f"earlier: {', '.join([*active.earlier, 'the shipped one'])}" if active.installed else "shipped"
+        )
+        click.echo(f"{site:<12}{active.screener.model}  ({history})")
+
+
+@models.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--site", type=_SITE, help="Refuse a bundle for any other site.")
+@data_dir_option
+def install(file: Path, site: str | None, data_dir: Path) -> None:
+    """Check the bundle in FILE and make it the active model of its site."""
+    with file.open("rb") as source, closing(Database(data_dir)) as database:
+        screener = ActiveModels(data_dir).install(source, str(file), site)
+        AuditLog(database).write("(command line)", "", "installed_model", screener.model)
+    click.echo(f"{screener.site} now uses {screener.model}.")
+
+
+@models.command()
+@click.argument("site", type=_SITE, required=False)
+@data_dir_option
+def rollback(site: str | None, data_dir: Path) -> None:
+    """Go back to the model before. SITE is needed if more than one has an installed model."""
+    active_models = ActiveModels(data_dir)
+    sites = [site] if site else [name for name in SITES if active_models.active(name).installed]
+    if not sites:
+        raise click.ClickException("every site is on its shipped model, so there is nothing to roll back to")
+    if len(sites) > 1:
+        raise click.ClickException(f"say which site to roll back: {', '.join(sites)}")
+    with closing(Database(data_dir)) as database:
+        screener = active_models.roll_back(sites[0])
+        AuditLog(database).write("(command line)", "", "rolled_back_model", screener.model)
+    click.echo(f"{screener.site} now uses {screener.model}.")
+
+
+@models.command()
+@click.argument("site", type=_SITE)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text.")
+@data_dir_option
+def card(site: str, as_json: bool, data_dir: Path) -> None:
+    """Print the model card of SITE's active model."""
+    screener = ActiveModels(data_dir)[site]
+    facts = {
+        "model": screener.model,
+        "not_validated_on": list(screener.manifest.not_validated_on),
+    } | screener.card
+    click.echo(json.dumps(facts, indent=2) if as_json else card_text(facts))

@@ -1,0 +1,127 @@
+"""The bundles installed on a kiosk, over the shipped ones.
+
+Each site has a stack of versions, whose top is active. A bundle is checked and on disk before one rename of
+the small file that lists the stacks makes it active, so a power cut leaves the old model or the new.
+"""
+
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PureWindowsPath
+from typing import IO, Annotated, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from lesionscope.errors import BundleError
+from lesionscope.files import locked, move, private_folder, sync_folder, write_private
+from lesionscope.models.bundle import MAX_UNPACKED_BYTES, Bundle, find_bundle, read_bundle
+
+MAX_BUNDLE_BYTES = MAX_UNPACKED_BYTES
+VERSIONS_KEPT = 5  # for each site, besides the shipped one
+Version = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,80}$")]
+Trial = Callable[[Bundle], object]  # runs a bundle, and raises BundleError if it does not work here
+
+
+class _Stacks(BaseModel):
+    format: Literal[1] = 1
+    sites: dict[str, list[Version]] = {}  # oldest first
+
+
+def read_main_model(path: Path, site: str | None = None, name: str | None = None) -> Bundle:
+    """Read a bundle that is fit to be a kiosk's main model. Errors call the file `name`."""
+    try:
+        if path.is_file() and path.stat().st_size > MAX_BUNDLE_BYTES:
+            raise BundleError(f"the file is over the limit of {MAX_BUNDLE_BYTES // 10**6} MB")
+        bundle = read_bundle(path)
+        with zipfile.ZipFile(path) as archive:
+            # Nothing is ever extracted, but such a file was not made by lesionscope-host.
+            members = map(PureWindowsPath, archive.namelist())  # reads both kinds of slash
+            if any(member.anchor or ".." in member.parts for member in members):
+                raise BundleError("it holds a path that leads outside the zip")
+        manifest = bundle.manifest
+        if site not in (None, manifest.site):
+            raise BundleError(f"this bundle is for {manifest.site}, not {site}")
+        if not manifest.covers_site:
+            conditions = ", ".join(manifest.classifier.refer_classes).replace("_", " ")
+            raise BundleError(f"it looks only for {conditions}, so it cannot be a kiosk's main model")
+    except BundleError as error:
+        raise BundleError(f"{name or path}: {str(error).removeprefix(f'{path}: ')}") from error
+    return bundle
+
+
+class Installed:
+    def __init__(self, data_folder: Path) -> None:
+        self._folder = data_folder / "models"
+        self._stacks_file = self._folder / "active.json"
+
+    def versions(self, site: str) -> list[str]:
+        """The active one first. Empty while the shipped bundle is active."""
+        return self._read_stacks().sites.get(site, [])[::-1]
+
+    def path(self, site: str, version: str | None) -> Path:
+        """None stands for the shipped bundle."""
+        return self._folder / f"{version}.zip" if version else find_bundle(site, None)
+
+    def stamp(self, site: str, versions: list[str]) -> int | None:
+        """Changes when the newest version's file is replaced."""
+        with suppress(OSError, IndexError):
+            return self.path(site, versions[0]).stat().st_ino
+        return None
+
+    def install(self, source: IO[bytes], name: str, site: str | None, trial: Trial) -> Bundle:
+        with self.changing() as stacks:
+            incoming = self._folder / "incoming"
+            write_private(incoming, source.read(MAX_BUNDLE_BYTES + 1))
+            bundle = read_main_model(incoming, site, name)
+            try:
+                trial(bundle)
+            except BundleError as error:
+                raise BundleError(f"{name}: {error}") from error
+            site = bundle.manifest.site
+            move(incoming, self.path(site, bundle.version))
+            stack = stacks.setdefault(site, [])
+            # Installing twice must not make a rollback land on the same model.
+            if stack[-1:] != [bundle.version]:
+                stacks[site] = [*stack, bundle.version][-VERSIONS_KEPT:]
+            return bundle
+
+    def roll_back(self, site: str, leaving: str, trial: Trial) -> None:
+        """Go to the newest version that works and is not `leaving`, or else to the shipped bundle."""
+        with self.changing() as stacks:
+            stack = stacks.get(site)
+            if not stack:
+                raise BundleError(f"{site} is on its shipped model, so there is nothing to roll back to")
+            while stack:
+                with suppress(BundleError):
+                    if stack[-1] != leaving:
+                        trial(read_main_model(self.path(site, stack[-1]), site))
+                        return
+                stack.pop()
+
+    @contextmanager
+    def changing(self) -> Iterator[dict[str, list[str]]]:
+        """One process at a time. Afterwards no file is left that the stacks do not name."""
+        with locked(private_folder(self._folder)):
+            stacks = self._read_stacks()
+            try:
+                yield stacks.sites
+                if stacks != self._read_stacks():
+                    write_private(self._stacks_file, stacks.model_dump_json().encode())
+            finally:
+                named = {
+                    f"{version}.zip" for stack in self._read_stacks().sites.values() for version in stack
+                }
+                for path in self._folder.iterdir():
+                    if path != self._stacks_file and path.name not in named and path.is_file():
+                        path.unlink()
+                sync_folder(self._folder)
+
+    def _read_stacks(self) -> _Stacks:
+        try:
+            return _Stacks.model_validate_json(self._stacks_file.read_bytes())
+        except FileNotFoundError:
+            return _Stacks()
+        except (OSError, ValidationError) as error:
+            raise BundleError(
+                f"{self._stacks_file}: unreadable, or from a newer lesionscope; delete it and install again"
+            ) from error

@@ -1,0 +1,57 @@
+"""The supervisor's page for each site's model."""
+
+from typing import IO
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from lesionscope.errors import BundleError
+from lesionscope.models.card import card_text
+from lesionscope.records.database import storage_errors
+from lesionscope.sites import SITES
+from lesionscope.web.access import Right, audit, needs
+from lesionscope.web.entrance import kiosk
+from lesionscope.web.forms import one_of, with_detail
+from lesionscope.web.translation import gettext as _
+from lesionscope.web.uploads import takes_an_upload
+
+blueprint = Blueprint("models", __name__, url_prefix="/setup/models")
+
+
+@blueprint.get("")
+@needs(Right.MANAGE)
+def index() -> ResponseReturnValue:
+    models = {site: kiosk.screeners.active(site) for site in SITES}
+    return render_template("setup/models.html", models=models, card_text=card_text)
+
+
+@blueprint.post("")
+@needs(Right.MANAGE)
+@takes_an_upload
+def change() -> ResponseReturnValue:
+    site, replaces = one_of("site", SITES), request.form["replaces"]
+    try:
+        if "roll_back" in request.form:
+            version = roll_back(site, replaces)
+        else:
+            file = request.files["bundle"]
+            version = install(file.stream, (file.filename or "bundle")[:80], site, replaces)
+    except BundleError as error:
+        flash(with_detail(_("The model was not changed."), error), "problem")
+    else:
+        flash(_("Now in use: %(version)s") % {"version": version})
+    return redirect(url_for("models.index"), 303)
+
+
+def install(source: IO[bytes], name: str, site: str, replaces: str | None) -> str:
+    with storage_errors(kiosk.database.folder):
+        version = kiosk.screeners.install(source, name, site, replaces).model
+    audit("installed_model", version)
+    return version
+
+
+def roll_back(site: str, replaces: str | None) -> str:
+    with storage_errors(kiosk.database.folder):
+        version = kiosk.screeners.roll_back(site, replaces).model
+    audit("rolled_back_model", version)
+    return version

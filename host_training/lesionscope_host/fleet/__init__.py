@@ -1,0 +1,1 @@
+"""Working with kiosks over their HTTPS API."""
