@@ -5,8 +5,10 @@ from pathlib import Path
 
 import click
 
+from lesionscope.commands.program import printable
 from lesionscope.models.bundle import Bundle
 from lesionscope_host.evaluation.metrics import Figures
+from lesionscope_host.evaluation.wording import interval, title
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 data_argument = click.argument("data", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
@@ -27,10 +29,9 @@ folds_option = click.option(
 
 def print_figures(sections: Mapping[str, Figures]) -> None:
     for section, figures in sections.items():
-        click.echo(f"\n{section}")
+        click.echo(f"\n{printable(section)}")
         for name, figure in figures.items():
-            interval = f"({figure['low']:.3f} to {figure['high']:.3f})"
-            click.echo(f"  {name.replace('_', ' '):<26}{figure['value']:.3f}  {interval}  n={figure['n']}")
+            click.echo(f"  {title(name):<26}{figure['value']:.3f}  {interval(figure)}  n={figure['n']}")
 
 
 def print_trained(bundle: Bundle) -> None:

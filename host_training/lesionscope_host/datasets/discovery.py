@@ -83,7 +83,19 @@ def _at(path: Path, site: str, problems: Problems) -> list[_Found]:
     if (other := fold(path.name)) in SITES and other != site:
         raise DataError(f"{path}: by its name this folder holds {other} photos, not {site}")
     inside = list(_search(path, site, problems, depth=0))
-    return inside or ([] if _holds_other_sites(path, problems) else [_class_folders(path)])
+    return inside or ([] if _holds_other_sites(path, problems) else [_class_folders(_unwrapped(path))])
+
+
+def _unwrapped(folder: Path) -> Path:
+    """A ZIP often holds one folder, which holds the classes' folders."""
+    inside = _visible(folder)
+    if len(inside) == 1 and inside[0].is_dir() and any(path.is_dir() for path in _visible(inside[0])):
+        return inside[0]
+    return folder
+
+
+def _visible(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.iterdir()) if not is_hidden(path.name)]
 
 
 def _holds_other_sites(path: Path, problems: Problems) -> bool:
@@ -93,13 +105,13 @@ def _holds_other_sites(path: Path, problems: Problems) -> bool:
 
 
 def _search(folder: Path, site: str, problems: Problems, depth: int) -> Iterator[_Found]:
-    inside = [path for path in sorted(folder.iterdir()) if not is_hidden(path.name)]
+    inside = _visible(folder)
     subfolders = [path for path in inside if path.is_dir()]
     if folder / EXPORT_MARKER in inside:
         if (folder / site / LABELS).exists():
             yield _own(folder / site / LABELS)
         return
-    if found := _recognise(folder, [path for path in inside if path not in subfolders], subfolders):
+    if found := _recognise(folder, [path for path in inside if path.is_file()], subfolders):
         if depth and (other := site_of(found.name) or site) != site:
             problems[Problem.SKIPPED].append(f"{folder}: for the {other} site")
         elif depth and (split := split_named(folder.name)):
@@ -133,12 +145,11 @@ def _recognise(folder: Path, files: Sequence[Path], subfolders: Sequence[Path]) 
         if fold(path.name) in (LABELS, _PH2_TABLE):
             return _from_table(path)
     # ISIC's ZIPs unpack the ground truth into a folder of its own, beside the photos.
-    nested = [path for sub in subfolders if "groundtruth" in fold(sub.name) for path in sorted(sub.iterdir())]
+    nested = [path for sub in subfolders if "groundtruth" in fold(sub.name) for path in _visible(sub)]
     tables = [
         path
         for path in (*files, *nested)
         if (fold(path.suffix) in _TABLE_SUFFIXES or fold(path.name) == "ham10000_metadata")
-        and not is_hidden(path.name)
     ]
     if published := _published(folder, tables):
         return published

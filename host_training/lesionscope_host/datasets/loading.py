@@ -31,12 +31,18 @@ class Loaded:
     without_splits: frozenset[str]  # the data sets whose splits were all drawn here
 
     @property
-    def summary(self) -> str:
-        return self.describe(_EXAMPLES)
+    def left_out(self) -> dict[Problem, list[str]]:
+        """The files that could not be used at all."""
+        unusable = (Problem.MISSING, Problem.UNREADABLE, Problem.UNLABELLED)
+        return {problem: self.problems[problem] for problem in unusable if self.problems[problem]}
 
-    def describe(self, examples: int | None) -> str:
+    @property
+    def summary(self) -> str:
+        return self.describe()
+
+    def describe(self, examples: int | None = _EXAMPLES, for_training: bool = True) -> str:
         """`examples` is how many files to name for each kind of problem; None names them all."""
-        return write_summary(self.samples, self.refer, self.listings, self.problems, examples)
+        return write_summary(self.samples, self.refer, self.listings, self.problems, examples, for_training)
 
 
 def load(
@@ -52,7 +58,8 @@ def load(
     samples = _gather(listings, problems)
     check_labels(samples, referred | cleared, site)
     # A user's own class may bear a name that otherwise means "no diagnosis".
-    renamed = {name: f"{name}_diagnosis" for name in (referred | cleared) & set(NO_CLASS)}
+    spare_names = {name: f"{name}_diagnosis" for name in NO_CLASS}
+    renamed = {name: spare for name, spare in spare_names.items() if {name, spare} & (referred | cleared)}
     samples = [replace(s, label=renamed[s.label]) if s.label in renamed else s for s in samples]
     without_splits = {sample.dataset for sample in samples} - {s.dataset for s in samples if s.split}
     samples = _split(_readable(samples, problems), listings, problems)

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
@@ -67,9 +67,8 @@ class PhotoFiles:
             subject = _MASK_ENDING.sub("", identity)
             for path in paths:
                 folders = path.parts[len(self.folder.parts) : -1]
-                if (subject != identity and subject in self._pictures) or any(
-                    fold(name) in _MASK_FOLDERS or "segmentation" in fold(name) for name in folders
-                ):
+                by_name = subject != identity and (subject in self._pictures or "_segmentation" in identity)
+                if by_name or any(fold(name) in _MASK_FOLDERS for name in folders):
                     masks[subject].append(path)
         return dict(masks)
 
@@ -85,20 +84,10 @@ class PhotoFiles:
 
     def mask_of(self, photo: Path) -> Path | None:
         """Where names repeat, a photo and a mask belong together if they share the most folder names."""
-        masks = self._masks.get(_identity(photo.name), [])
-        shared = [len(set(mask.parent.parts) & set(photo.parent.parts)) for mask in masks]
-        namesakes = [path for path in self._pictures[_identity(photo.name)] if path not in masks]
-        for mask, closeness in zip(masks, shared, strict=True):
-            rivals = (
-                len(set(mask.parent.parts) & set(path.parent.parts)) for path in namesakes if path != photo
-            )
-            if (
-                closeness == max(shared)
-                and shared.count(closeness) == 1
-                and closeness > max(rivals, default=0)
-            ):
-                return mask
-        return None
+        identity = _identity(photo.name)
+        mask = _nearest(photo, self._masks.get(identity, ()))
+        namesakes = (path for path in self._pictures[identity] if self._is_photo(identity, path))
+        return mask if mask and _nearest(mask, namesakes) == photo else None
 
     def by_id(self, identifier: str) -> Path | None:
         """A publisher's ids are unique, so a second file of that name is a copy."""
@@ -133,6 +122,13 @@ class PhotoFiles:
         if wanted.anchor:
             return _ends_with(typed, actual[len(self.folder.parts) :])
         return _ends_with(actual, typed)
+
+
+def _nearest(path: Path, others: Iterable[Path]) -> Path | None:
+    """None if there is a tie."""
+    shared = Counter({other: len(set(other.parent.parts) & set(path.parent.parts)) for other in others})
+    best = shared.most_common(2)
+    return best[0][0] if best and (len(best) == 1 or best[0][1] > best[1][1]) else None
 
 
 def _ends_with(whole: tuple[str, ...], end: tuple[str, ...]) -> bool:

@@ -26,7 +26,8 @@ def load_mask(sample: Sample, size: tuple[int, int]) -> Mask | None:
     drawn = _read_mask(sample.mask)
     # Masks come as 0/1 as often as 0/255.
     inside = (drawn > drawn.max() // 2).astype(np.uint8) * 255
-    return cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    mask: Mask = cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    return mask
 
 
 def check_mask(sample: Sample, photo_size: tuple[int, int]) -> None:

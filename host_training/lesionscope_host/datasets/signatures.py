@@ -12,6 +12,7 @@ _GRID = 64
 _LOWEST_FREQUENCY, _SIDE = 4, 16
 WHOLE, CORE = slice(0, _SIDE), slice(4, 12)  # all 256 bits, and the 64 that a model card keeps
 _BANDS = 64
+_MOST_CANDIDATES = 16  # in each band; only a large family of copies has more, and a few of them link it
 
 
 def signature_of(photo: Photo) -> bytes:
@@ -61,7 +62,7 @@ def close_pairs(queries: Words, known: Words, most_differing_bits: int) -> NDArr
         counts = np.bincount(known_keys, minlength=1 << width)
         first, remaining = (counts.cumsum() - counts)[query_keys], counts[query_keys]
         pairs, asking, step = [found], np.flatnonzero(remaining), 0
-        while asking.size:
+        while asking.size and step < _MOST_CANDIDATES:
             candidates = order[first[asking] + step]
             close = np.bitwise_count(queries[asking] ^ known[candidates]).sum(axis=1) <= most_differing_bits
             pairs.append(np.column_stack([asking[close], numbers[candidates[close]]]))

@@ -19,21 +19,23 @@ def write_summary(
     listings: Sequence[Listing],
     problems: Problems,
     examples: int | None,
+    for_training: bool,
 ) -> str:
     counts = Counter((sample.label, sample.split) for sample in samples)
     labels = sorted({label for label, _ in counts})
     lines = [*_data_sets(samples, listings), "", *_table(counts, labels, refer)]
     sections = {str(problem): problems[problem] for problem in Problem}
-    sections["Classes that are too small"] = [
-        f"{label}: {shortage}"
-        for label in labels
-        if label not in NO_CLASS and (shortage := _shortage(counts, label))
-    ]
-    sections["Labels that mean no diagnosis, so no class is learnt from them"] = [
-        f"{label}: if it is a diagnosis, name it with --refer or --no-refer"
-        for label in labels
-        if label in NO_CLASS
-    ]
+    if for_training:
+        sections["Classes that are too small"] = [
+            f"{label}: {shortage}"
+            for label in labels
+            if label not in NO_CLASS and (shortage := _shortage(counts, label))
+        ]
+        sections["Labels that mean no diagnosis, so no class is learnt from them"] = [
+            f"{label}: if it is a diagnosis, name it with --refer or --no-refer"
+            for label in labels
+            if label in NO_CLASS
+        ]
     for title, notes in sections.items():
         if notes:
             lines += ["", f"{title} ({len(notes)}):", *_some(notes, examples)]

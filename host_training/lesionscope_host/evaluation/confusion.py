@@ -20,7 +20,7 @@ def confusion_figures(
     figures = {
         name: intervals.of_counts(statistic, cells, 4, groups) for name, statistic in statistics.items()
     }
-    return {name: figure for name, figure in figures.items() if figure}
+    return {name: figure for name, figure in figures.items() if not np.isnan(figure["value"])}
 
 
 def _rates(counts: Floats) -> tuple[float, float]:

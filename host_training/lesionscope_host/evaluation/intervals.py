@@ -55,8 +55,8 @@ def share(flags: Sequence[bool], groups: Sequence[str]) -> Figure:
     return _widened(mean(flags, groups), max((centre - reach) / scale, 0), min((centre + reach) / scale, 1))
 
 
-def of_counts(statistic: Statistic, cells: ArrayLike, size: int, groups: Sequence[str]) -> Figure | None:
-    """A figure of a table of counts, given each photo's cell; None where it is undefined.
+def of_counts(statistic: Statistic, cells: ArrayLike, size: int, groups: Sequence[str]) -> Figure:
+    """A figure of a table of counts, given each photo's cell. Its value is NaN where it is undefined.
 
     Each resample adds a random half photo to every cell (Jeffreys' prior), so that an empty cell, such as
     no misses among ten, does not pass for certainty.
@@ -64,8 +64,6 @@ def of_counts(statistic: Statistic, cells: ArrayLike, size: int, groups: Sequenc
     numbers, random = np.asarray(cells), np.random.default_rng(1)
     with np.errstate(invalid="ignore", divide="ignore"):
         value = statistic(np.bincount(numbers, minlength=size).astype(float))
-    if np.isnan(value):
-        return None
     return bootstrap(
         lambda weights: statistic(np.bincount(numbers, weights, size) + random.gamma(0.5, size=size)),
         groups,

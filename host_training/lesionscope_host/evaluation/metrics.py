@@ -147,7 +147,7 @@ def _of_both_kinds(sick: list[Trial], well: list[Trial], prevalence: float | Non
 
 
 def _classes(trials: Sequence[Trial], truth: Truth) -> Figures:
-    figures = {}
+    figures: Figures = {}
     if "melanoma" in truth.classes:
         known = [trial for trial in trials if possible_classes(trial.sample.label, truth.classes)]
         melanomas, others = (
@@ -158,8 +158,9 @@ def _classes(trials: Sequence[Trial], truth: Truth) -> Figures:
     present, numbers = np.unique([str(truth.class_of(trial)) for trial in certain], return_inverse=True)
     if len(present) > 1:
         cells = 2 * numbers + [trial.label == truth.class_of(trial) for trial in certain]
-        if figure := intervals.of_counts(_mean_recall, cells, 2 * len(present), groups_of(certain)):
-            figures["balanced_accuracy"] = figure
+        figures["balanced_accuracy"] = intervals.of_counts(
+            _mean_recall, cells, 2 * len(present), groups_of(certain)
+        )
     return figures
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
-import cv2
+import numpy as np
 
 from lesionscope import Screener
 from lesionscope_host.datasets.parallel import map_photos
@@ -31,7 +31,7 @@ def _trial(screener: Screener, sample: Sample) -> Trial:
     jaccard = None
     if (drawn := load_mask(sample, result.photo_size)) is not None:
         found = result.mask()
-        either = cv2.countNonZero(found | drawn)
-        jaccard = cv2.countNonZero(found & drawn) / either if either else 1.0
+        either = int(np.count_nonzero(found | drawn))
+        jaccard = int(np.count_nonzero(found & drawn)) / either if either else 1.0
     risk, label, probabilities = result.risk or 0.0, result.label or "", result.probabilities or {}
     return Trial(sample, result.outcome, risk, label, probabilities, jaccard, result.cause.value)
