@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lesionscope.sites import SITES
 from lesionscope_host.datasets.class_folders import read_class_folders
-from lesionscope_host.datasets.exports import EXPORT_MARKER, export_details, unpack
+from lesionscope_host.datasets.exports import EXPORT_MARKER, check_export, unpack
 from lesionscope_host.datasets.labels import LABELS, read_labels
 from lesionscope_host.datasets.listing import Listing, Problem, Problems
 from lesionscope_host.datasets.photo_files import PhotoFiles, is_hidden, walk
@@ -188,8 +188,7 @@ def _from_table(path: Path) -> _Found:
 def _own(table: Path) -> _Found:
     folder = table.parent
     if (folder.parent / EXPORT_MARKER).exists():
-        read = partial(read_labels, table, details=export_details(folder.parent))
-        return _Found(_name(folder), folder, "a kiosk's export", read)
+        check_export(folder.parent)
     return _Found(_name(folder), folder, LABELS, partial(read_labels, table))
 
 

@@ -6,15 +6,12 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from lesionscope.records.export import FORMAT
 from lesionscope.sites import SITES
-from lesionscope_host.datasets.listing import kept
 from lesionscope_host.datasets.photo_files import MAX_FILES
 from lesionscope_host.datasets.samples import DataError
-from lesionscope_host.datasets.tables import find_header
 
 EXPORT_MARKER = "export.json"
 MAX_UNPACKED_BYTES = 20_000_000_000
@@ -31,7 +28,7 @@ def unpack(path: Path, site: str) -> Path:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
             if EXPORT_MARKER in archive.namelist():
-                others = (*(f"{other}/" for other in SITES if other != site), "records.jsonl")
+                others = (*(f"{other}/" for other in SITES if other != site), "records.")
                 members = [member for member in members if not member.filename.startswith(others)]
             _check_members(path, members, shutil.disk_usage(scratch).free)
             archive.extractall(folder, members)
@@ -57,8 +54,7 @@ def _check_members(path: Path, members: list[zipfile.ZipInfo], free_bytes: int) 
             raise DataError(f"{path}: it holds a path that leads outside itself, {member.filename}")
 
 
-def export_details(export: Path) -> dict[str, Mapping[str, str]]:
-    """What the export's records say of each photo's person and body region, by the photo's file name."""
+def check_export(export: Path) -> None:
     marker = export / EXPORT_MARKER
     try:
         newer = json.loads(marker.read_bytes())["format"] > FORMAT
@@ -66,11 +62,3 @@ def export_details(export: Path) -> dict[str, Mapping[str, str]]:
         raise DataError(f"{marker}: damaged; export the records again") from error
     if newer:
         raise DataError(f"{marker}: its format is newer than this program; upgrade lesionscope")
-    return dict(_records(export / "records.csv"))
-
-
-def _records(path: Path) -> Iterator[tuple[str, Mapping[str, str]]]:
-    table = find_header(path, lambda header: "answers" in header) if path.is_file() else None
-    for row in table.rows() if table else ():
-        answers = dict(pair.partition(":")[::2] for pair in row.cells["answers"].split())
-        yield PurePosixPath(row.first("image")).name, kept({**answers, "region": row.first("region")})

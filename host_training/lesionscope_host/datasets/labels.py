@@ -1,6 +1,6 @@
 """This project's own layout: a folder with labels.csv, the photos it lists, and perhaps their masks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from lesionscope_host.datasets.listing import Listing, Problem
@@ -16,10 +16,7 @@ _LABEL = ("label", "diagnosis", "class")
 _GROUP = ("group", "patient_id", "patient", "person_code", "lesion_id")
 
 
-def read_labels(
-    path: Path, listing: Listing, files: PhotoFiles, details: Mapping[str, Mapping[str, str]] | None = None
-) -> None:
-    """`details` gives further columns, by the photo's file name."""
+def read_labels(path: Path, listing: Listing, files: PhotoFiles) -> None:
     table = find_header(path, lambda header: bool(set(header) & set(_IMAGE) and set(header) & set(_LABEL)))
     if table is None:
         raise DataError(f"{path}: no header row names the columns 'image' and 'label'")
@@ -41,9 +38,8 @@ def read_labels(
             listing.problems[Problem.BAD_MASK].append(f"{row.place}: there is no file {typed_mask}")
         # From the file as found, so that how its path was typed does not move a photo between splits.
         own_group = image.relative_to(files.folder) if image.is_relative_to(files.folder) else image
-        cells = {**(details or {}).get(image.name, {}), **row.cells}
         group = row.first(*_GROUP) or own_group.as_posix()
-        listing.add(image, row.first(*_LABEL), group, split, mask, cells, row.place)
+        listing.add(image, row.first(*_LABEL), group, split, mask, row.cells, row.place)
 
 
 def read_datasets(folders: Iterable[Path]) -> list[Sample]:

@@ -3,12 +3,12 @@
 import base64
 import io
 import json
-import tempfile
 from pathlib import Path
 
 import jinja2
 from PIL import Image
 
+from lesionscope.files import write_private
 from lesionscope.imaging.photo import read_photo
 from lesionscope_host.datasets.pixels import reduce_to
 from lesionscope_host.evaluation import wording
@@ -32,8 +32,8 @@ def write_report(study: Study, data_summary: str, path: Path) -> None:
         pictures=[(trial, _picture(trial.sample.image)) for trial in study.worst_misses],
         data_summary=data_summary,
     )
-    _write_privately(path.with_suffix(".json"), json.dumps(study.findings, indent=2))
-    _write_privately(path, page)
+    write_private(path.with_suffix(".json"), json.dumps(study.findings, indent=2).encode())
+    write_private(path, page.encode(errors="replace"))  # a file's name need not be valid text
 
 
 def _base64(data: bytes) -> str:
@@ -45,12 +45,3 @@ def _picture(image: Path) -> bytes:
     jpeg = io.BytesIO()
     Image.fromarray(reduce_to(read_photo(image), _PICTURE_SIDE)).save(jpeg, "JPEG", quality=88)
     return jpeg.getvalue()
-
-
-def _write_privately(path: Path, text: str) -> None:
-    """Through a new file, since writing over an old one would keep its permissions."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".report-") as folder:
-        partial = Path(folder, path.name)
-        partial.touch(mode=0o600)
-        partial.write_text(text, encoding="utf-8", errors="replace")
-        partial.replace(path)
