@@ -44,6 +44,7 @@ def read(folder, text, name="labels.csv"):
 SAVED = {
     "clean": CLEAN,
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace("45.5", "45,5"),
+    "numbers spelled out": CLEAN.replace("45.5", "4.55E+01").replace(",7", ",7.00"),
     "tabs": CLEAN.replace(",", "\t"),
     "byte-order mark": "\ufeff" + CLEAN,
     "windows line ends": CLEAN.replace("\n", "\r\n"),

@@ -32,7 +32,7 @@ def test_ham10000(tmp_path, photo, mask, table, separator):
     ]
     assert samples["ISIC_006"].group == samples["ISIC_007"].group != samples["ISIC_005"].group
     assert [stem for stem, sample in samples.items() if sample.mask] == ["ISIC_004"]
-    assert samples["ISIC_000"].columns == {"age": "45.0", "sex": "male", "region": "back"}
+    assert samples["ISIC_000"].columns == {"age": "45", "sex": "male", "region": "back"}
     assert describe(list(samples.values()))[0]["terms"] == "CC BY-NC 4.0"
 
 
@@ -64,6 +64,7 @@ def test_isic_2017_keeps_its_official_split(tmp_path, photo, mask):
     "text",
     [
         "ISIC_1,benign\nISIC_2,malignant",
+        "Ground truth,,\nISIC_1,0.0,\nISIC_2,1.0E+00,",
         "\ufeffISIC_1;0,0\r\n\r\nISIC_2;1,0",
         "image_name,patient_id,diagnosis,benign_malignant,target\n"
         "ISIC_1,IP_1,unknown,benign,0\nISIC_2,IP_2,melanoma,malignant,1",
@@ -75,6 +76,13 @@ def test_isic_2016_and_2020(tmp_path, photo, text):
     samples = by_stem(tmp_path, "dermoscopy")
     assert labels(samples) == ["other_benign", "melanoma"]
     assert {sample.split for sample in samples.values()} == {"test"}
+
+
+def test_ones_under_someone_elses_header_are_not_taken_for_melanoma(tmp_path, photo):
+    photo(tmp_path / "ISIC_1.jpg")
+    (tmp_path / "mine.csv").write_text("id,is_benign\nISIC_1,1")
+    with pytest.raises(DataError, match=r"if mine\.csv holds the labels"):
+        load([tmp_path], "dermoscopy")
 
 
 @pytest.fixture
@@ -117,7 +125,7 @@ def test_pad_ufes_20(tmp_path, photo):
         *("nevus", "squamous_cell_carcinoma", "seborrheic_keratosis"),
     ]
     assert len({sample.group for sample in samples.values()}) == 3
-    assert samples["PAT_0_1"].columns == {"age": "55", "sex": "FEMALE", "fitzpatrick": "3.0", "region": "ARM"}
+    assert samples["PAT_0_1"].columns == {"age": "55", "sex": "FEMALE", "fitzpatrick": "3", "region": "ARM"}
 
 
 def test_waterloo(tmp_path, photo, mask):

@@ -13,6 +13,7 @@ from lesionscope.sites import SITES
 from lesionscope_host.commands.options import data_argument, no_refer_option, print_figures, refer_option
 from lesionscope_host.datasets.loading import load
 from lesionscope_host.datasets.samples import SPLITS
+from lesionscope_host.datasets.tables import number_in
 from lesionscope_host.datasets.taxonomy import KNOWN_REFERRALS, label_named
 from lesionscope_host.evaluation.study import run_study
 from lesionscope_host.evaluation.verdicts import Verdict, find_verdict, record_verdict, verdicts_path
@@ -21,11 +22,7 @@ from lesionscope_host.recipes import RECIPES
 
 
 def _read_prevalence(typed: str) -> float:
-    number = typed.strip().replace(",", ".")
-    try:
-        share = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
-    except ValueError:
-        share = 0
+    share = (number_in(typed.removesuffix("%")) or 0) / (100 if typed.endswith("%") else 1)
     if not 0 < share < 1:
         raise ValueError(f"{typed} is not a share such as 0.05 or 5%")
     return share

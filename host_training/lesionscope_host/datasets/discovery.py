@@ -165,7 +165,7 @@ def _published(folder: Path, paths: Sequence[Path]) -> _Found | None:
             # A stray table that cannot be read is no reason to refuse the folder.
             is_stray = not re.search("metadata|ground_?truth", fold(path.name))
             with contextlib.suppress(*([DataError] if is_stray else [])):
-                tables += filter(None, [find_header(path, publisher.fits)])
+                tables += filter(None, [publisher.recognise(path)])
         if tables:
             name = publisher.name
             if year := re.search(r"20\d\d", tables[0].path.name):

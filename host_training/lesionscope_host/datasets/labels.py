@@ -38,7 +38,7 @@ def read_labels(path: Path, listing: Listing, files: PhotoFiles) -> None:
             listing.problems[Problem.BAD_MASK].append(f"{row.place}: there is no file {typed_mask}")
         # From the file as found, so that how its path was typed does not move a photo between splits.
         own_group = image.relative_to(files.folder) if image.is_relative_to(files.folder) else image
-        group = row.first(*_GROUP) or own_group.as_posix()
+        group = next(filter(None, map(row.first, _GROUP)), own_group.as_posix())
         listing.add(image, row.first(*_LABEL), group, split, mask, row.cells, row.place)
 
 

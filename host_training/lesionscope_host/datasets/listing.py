@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from lesionscope_host.datasets.samples import DataError, Sample, fold
+from lesionscope_host.datasets.tables import number_in
 from lesionscope_host.datasets.taxonomy import label_named
 
 # The columns that are kept, each with the names that publishers give it.
@@ -76,5 +77,6 @@ def _shared_columns(values: tuple[str, ...]) -> Mapping[str, str]:
     """Photos that agree on every column share one mapping, which keeps a large data set small."""
     columns = {name: value for name, value in zip(_KEPT_COLUMNS, values, strict=True) if value}
     for name in columns.keys() & {"age", "fitzpatrick"}:
-        columns[name] = columns[name].replace(",", ".")  # a decimal comma
+        if (number := number_in(columns[name])) is not None:
+            columns[name] = f"{number:g}"
     return columns

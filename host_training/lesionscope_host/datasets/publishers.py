@@ -8,31 +8,30 @@ from pathlib import Path
 from lesionscope_host.datasets.listing import Listing, Problem, kept
 from lesionscope_host.datasets.photo_files import PhotoFiles, walk
 from lesionscope_host.datasets.samples import DataError, fold, plain_name, split_named
-from lesionscope_host.datasets.tables import Row, Table, find_header
+from lesionscope_host.datasets.tables import Row, Table, find_header, number_in
 from lesionscope_host.datasets.taxonomy import known_labels, label_named
 
 _ID = ("image_id", "img_id", "image", "image_name")
-_ISIC_2016_LABELS = {"benign": "other_benign", "malignant": "melanoma"}
 _PH2_LABELS = {"0": "nevus", "1": "nevus", "2": "melanoma", "": ""}
-_ISIC_ID = re.compile(r"isic_\d+")
+_ISIC_2016_ROW = re.compile(r"isic_\d+\|(benign|malignant|[01]([.,]0+)?)\|*")
 
 
 @dataclass(frozen=True)
 class Publisher:
-    """A layout whose tables are known by their header."""
+    """A layout whose tables are known by their contents."""
 
     name: str
     title: str
-    fits: Callable[[tuple[str, ...]], bool]
+    recognise: Callable[[Path], Table | None]
     label: Callable[[Row], str]
-    adjust: Callable[[Table], Table] = lambda table: table
 
 
 def _is_one(row: Row, column: str) -> bool:
     typed = row.cells[column]
-    if not (match := re.fullmatch(r"([01])(?:[.,]0+)?|(true)|false", typed.casefold())):
+    mark = {"true": 1, "false": 0}.get(fold(typed), number_in(typed))
+    if mark not in (0, 1):
         raise DataError(f"{row.place}: {column} must be 0 or 1, not {typed!r}")
-    return match[1] == "1" or bool(match[2])
+    return mark == 1
 
 
 def _class_columns(header: Sequence[str]) -> list[str]:
@@ -51,37 +50,46 @@ def _one_hot_label(row: Row) -> str:
 
 def _binary_label(row: Row) -> str:
     """2016 and 2020 ask only whether it is melanoma; 2020 names some of the benign diagnoses."""
-    named = _ISIC_2016_LABELS.get(fold(row.cells["target"]))
-    if (named or ("melanoma" if _is_one(row, "target") else "")) == "melanoma":
+    target = fold(row.cells["target"])
+    if target == "malignant" or (target != "benign" and _is_one(row, "target")):
         return "melanoma"
     diagnosis = label_named(row.first("diagnosis"))
     return diagnosis if diagnosis in known_labels("dermoscopy") else "other_benign"
 
 
-def _has_id(header: Sequence[str], *others: str) -> bool:
-    return bool(set(header) & set(_ID)) and set(others) <= set(header)
+def _has_id(header: Sequence[str]) -> bool:
+    return bool(set(header) & set(_ID))
+
+
+def _with_columns(*columns: str) -> Callable[[Path], Table | None]:
+    return lambda path: find_header(path, set(columns).issubset)
+
+
+def _one_hot_table(path: Path) -> Table | None:
+    return find_header(path, lambda header: _has_id(header) and len(_class_columns(header)) > 1)
+
+
+def _headless_table(path: Path) -> Table | None:
+    """2016's. Under someone else's header, a 1 could mean anything."""
+    table = find_header(path, lambda row: bool(_ISIC_2016_ROW.fullmatch("|".join(row))))
+    if table is None or (table.skipped_lines > 1 and "groundtruth" not in fold(path.name)):
+        return None
+    return replace(table, header=("image", "target"), skipped_lines=table.skipped_lines - 1)
 
 
 PUBLISHERS = (
-    Publisher("ham10000", "HAM10000", lambda header: _has_id(header, "dx"), lambda row: row.cells["dx"]),
+    Publisher(
+        "ham10000", "HAM10000", _with_columns("lesion_id", "image_id", "dx"), lambda row: row.cells["dx"]
+    ),
     Publisher(
         "pad_ufes_20",
         "PAD-UFES-20",
-        lambda header: {"img_id", "diagnostic"} <= set(header),
+        _with_columns("img_id", "diagnostic"),
         lambda row: row.cells["diagnostic"],
     ),
-    Publisher(
-        "isic", "ISIC", lambda header: _has_id(header) and len(_class_columns(header)) > 1, _one_hot_label
-    ),
-    Publisher("isic", "ISIC", lambda header: {"image_name", "target"} <= set(header), _binary_label),
-    Publisher(
-        "isic",
-        "ISIC",
-        # 2016 has no header, so what fits is its first row.
-        lambda row: len(row) == 2 and bool(_ISIC_ID.fullmatch(row[0])) and not row[1].startswith("isic"),
-        _binary_label,
-        lambda table: replace(table, header=("image", "target"), skipped_lines=table.skipped_lines - 1),
-    ),
+    Publisher("isic", "ISIC", _one_hot_table, _one_hot_label),
+    Publisher("isic", "ISIC", _with_columns("image_name", "target"), _binary_label),
+    Publisher("isic", "ISIC", _headless_table, _binary_label),
 )
 
 
@@ -93,7 +101,7 @@ def read_published(
         split = next(filter(None, map(split_named, re.split(r"[\W_]+", table.path.stem))), "")
         if split == "train" and len(tables) == 1:
             split = ""  # with no other part to report on, the splits are drawn
-        for row in publisher.adjust(table).rows():
+        for row in table.rows():
             identifier = row.first(*_ID)
             label, known = publisher.label(row), {**details.get(fold(identifier), {}), **row.cells}
             if (image := files.by_id(identifier)) is None:

@@ -1,6 +1,7 @@
 """Read a table as a spreadsheet saves it: any usual separator, titles above the header, empty rows."""
 
 import csv
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from lesionscope_host.datasets.samples import DataError, plain_name
+from lesionscope_host.datasets.samples import DataError, fold, plain_name
 
 MAX_TABLE_BYTES = 200_000_000
 _HEADER_WITHIN_LINES = 50
@@ -56,6 +57,15 @@ class Table:
     def _is_header(self, cells: list[str]) -> bool:
         """Tables that were pasted together repeat it."""
         return all(plain_name(cell) == name for cell, name in zip(cells, self.header, strict=False))
+
+
+def number_in(cell: str) -> float | None:
+    """A comma is a decimal comma: no column that is read holds thousands."""
+    try:
+        number = float(fold(cell).replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
 
 
 def find_header(path: Path, fits: Callable[[tuple[str, ...]], bool]) -> Table | None:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from lesionscope.screening.answers import ADULT_AGE
+from lesionscope_host.datasets.samples import fold
 from lesionscope_host.evaluation.metrics import Figures, Trial, Truth, main_figures, retake_rate
 
 NOT_KNOWN = "not known"
@@ -28,7 +29,7 @@ def _skin_type(columns: Mapping[str, str]) -> str:
 
 
 def _sex(columns: Mapping[str, str]) -> str:
-    return _SEXES.get(columns.get("sex", "").casefold(), NOT_KNOWN)
+    return _SEXES.get(fold(columns.get("sex", "")).rstrip("."), NOT_KNOWN)
 
 
 def _age(columns: Mapping[str, str]) -> str:
