@@ -8,6 +8,7 @@ main = Program(
     modules={
         "screen": "lesionscope.commands.screen",
         "serve": "lesionscope.commands.serve",
+        "models": "lesionscope.commands.models",
         "users": "lesionscope.commands.accounts",
         "tokens": "lesionscope.commands.accounts",
     },

@@ -3,7 +3,7 @@
 import contextlib
 import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,13 +12,12 @@ from PIL import Image
 from lesionscope.camera.drawings import draw
 from lesionscope.errors import AnswerError
 from lesionscope.models import manifest
-from lesionscope.models.bundle import HEAD, LOCATOR, SELF_TEST, TRUNK, Bundle, checksum
+from lesionscope.models.bundle import HEAD, SELF_TEST, TRUNK, Bundle, checksum
 from lesionscope.models.classifier import Classifier
 from lesionscope.models.network import Network
 from lesionscope.screening.answers import read_answers
 from lesionscope.screening.self_test import run_self_test
 from lesionscope.segmentation.locator import Locator
-from lesionscope.sites import NEEDS_REFERRAL
 from lesionscope_host.datasets.labels import Sample
 
 _SICK_NEEDED_TO_VALIDATE = 30
@@ -28,13 +27,21 @@ _USE = (
 )
 
 
-def groups_not_validated(held_out: Sequence[Sample], site: str) -> tuple[manifest.Group, ...]:
-    """The groups with too few held-out photos that need referral to show that those are caught."""
-    sick: Counter[str] = Counter()
-    for sample in held_out:
-        for name in ("age", "fitzpatrick", "region") if sample.label in NEEDS_REFERRAL else ():
-            with contextlib.suppress(AnswerError):  # a value that cannot be read validates nothing
-                sick.update(read_answers({name: sample.columns.get(name)}).groups)
+def groups_of(sample: Sample) -> set[str]:
+    """Which of the groups that a bundle may not be validated on the photo is known to belong to."""
+    groups: set[str] = set()
+    for name in ("age", "child", "dark_skin", "fitzpatrick", "region"):
+        with contextlib.suppress(AnswerError):  # a value that cannot be read validates nothing
+            groups |= read_answers({name: sample.columns.get(name)}).groups
+    return groups
+
+
+def groups_not_validated(
+    held_out: Sequence[Sample], site: str, refer_classes: Collection[str]
+) -> tuple[manifest.Group, ...]:
+    """The groups with too few held-out people who need referral to show that those are caught."""
+    people = {(name, s.group) for s in held_out if s.label in refer_classes for name in groups_of(s)}
+    sick = Counter(name for name, _ in people)
     groups: tuple[manifest.Group, ...] = ("child",) if site == "tongue" else ("nail", "child", "dark_skin")
     return tuple(group for group in groups if sick[group] < _SICK_NEEDED_TO_VALIDATE)
 
@@ -52,8 +59,9 @@ def assemble(
     files = {**networks, SELF_TEST: picture.getvalue()}
     self_test = run_self_test(
         files[SELF_TEST],
-        Locator(Network(files[LOCATOR]), site, look_closer_below=0),
+        Locator(files, 1, site, look_closer_below=0),
         Classifier(Network(files[TRUNK]), Network(files[HEAD]), classifier),
+        pipeline.framing.size,
     )
     return Bundle(
         manifest.Manifest(

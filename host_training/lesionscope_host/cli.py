@@ -4,10 +4,12 @@ from importlib.util import find_spec
 
 from lesionscope.commands.program import Program
 
+_COMMANDS = ("inspect", "train", "evaluate", "pair", "status", "pull", "deploy", "rollback", "rebuild")
+
 program = Program(
     name="lesionscope-host",
-    help="Train and evaluate model bundles for lesionscope.",
-    modules={name: f"lesionscope_host.commands.{name}" for name in ("train", "evaluate", "rebuild")},
+    help="Train, evaluate and deploy model bundles for lesionscope.",
+    modules={name: f"lesionscope_host.commands.{name}" for name in _COMMANDS},
 )
 
 

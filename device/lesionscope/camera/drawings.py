@@ -94,7 +94,9 @@ def _draw_tongue(canvas: _Canvas, suspicious: bool) -> Floats:
     for tooth in np.arange(-3, 4):
         canvas.paint((232, 222, 204), mouth * canvas.blob(x + 0.15 * tooth, -0.66, 0.075, 0.13, soft=0.2))
     canvas.shade(-0.3 * canvas.blob(x, 0.2, width + 0.05, 0.72, soft=0.3))
-    tongue = canvas.blob(x, 0.02, width, uniform(0.72, 0.82), 0.008) * np.clip((canvas.y + 0.45) * 12, 0, 1)
+    tongue: Floats = canvas.blob(x, 0.02, width, uniform(0.72, 0.82), 0.008) * np.clip(
+        (canvas.y + 0.45) * 12, 0, 1
+    )
     canvas.paint((206, 112, 120), tongue)
     canvas.paint((226, 178, 178), 0.6 * tongue * canvas.blob(x, -0.05, 0.7 * width, 0.5, soft=1.2))
     canvas.paint((160, 80, 92), 0.45 * tongue * canvas.blob(x, -0.05, 0.025, 0.45, 0.1, soft=1.5))

@@ -9,6 +9,11 @@ import click
 from lesionscope.errors import LesionscopeError
 
 
+def printable(text: str) -> str:
+    """A file's name may hold line breaks or terminal codes; show them instead of acting on them."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 class Program(click.Group):
     """Imports only the subcommand that is run, and reports a user's mistake in one line."""
 
@@ -30,8 +35,10 @@ class Program(click.Group):
         try:
             return super().invoke(ctx)
         except LesionscopeError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(printable(str(error))) from error
         except OSError as error:
             if error.filename is None:
                 raise
-            raise click.ClickException(f"{error.filename}: {str(error.strerror).lower()}") from error
+            raise click.ClickException(
+                printable(f"{error.filename}: {str(error.strerror).lower()}")
+            ) from error

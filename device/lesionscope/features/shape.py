@@ -42,5 +42,5 @@ def _asymmetry(aligned: Floats) -> float:
     scaled = aligned * (middle - 1) / np.abs(aligned).max(axis=0) + middle
     shape = np.zeros((_FOLD_SIZE, _FOLD_SIZE), np.uint8)
     cv2.fillPoly(shape, [np.rint(scaled * 16).astype(np.int32)], (1,), shift=4)
-    uncovered = sum(cv2.countNonZero(shape ^ cv2.flip(shape, axis)) for axis in (0, 1))
+    uncovered = sum(cv2.countNonZero(cv2.absdiff(shape, cv2.flip(shape, axis))) for axis in (0, 1))
     return uncovered / (4 * cv2.countNonZero(shape))

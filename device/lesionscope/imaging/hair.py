@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from lesionscope.arrays import Rgb
+from lesionscope.arrays import Mask, Rgb
 
 WIDEST_HAIR = 7  # pixels at the working size
 MIN_DARKNESS = 22  # grey levels below the surroundings
@@ -20,8 +20,8 @@ def remove_hair(rgb: Rgb) -> Rgb:
     strands = [s for s in shapes if len(s) >= MIN_LENGTH and max(cv2.boundingRect(s)[2:]) >= MIN_LENGTH]
     if not strands:
         return rgb
-    hair = np.zeros_like(narrow)
+    hair: Mask = np.zeros_like(narrow)
     cv2.polylines(hair, strands, True, (255,))
     # Grown past each edge, the two sides of a strand meet in its middle.
-    hair = cv2.dilate(cv2.dilate(hair, _FRINGE, iterations=2) & narrow, _FRINGE)
+    hair = cv2.dilate(cv2.bitwise_and(cv2.dilate(hair, _FRINGE, iterations=2), narrow), _FRINGE)
     return cv2.copyTo(cv2.morphologyEx(rgb, cv2.MORPH_CLOSE, _WINDOW), hair, rgb.copy())

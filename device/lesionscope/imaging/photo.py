@@ -2,6 +2,7 @@
 
 import io
 import struct
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -19,6 +20,9 @@ pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=Fa
 # Pillow's single limit warns about ordinary 108-megapixel phone photos; ours are per format, below.
 Image.MAX_IMAGE_PIXELS = None
 
+# Pillow reads EXIF with its TIFF code, which warns about every odd tag. Damage that matters is an error.
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
+
 FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "BMP", "TIFF")
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".hif", ".webp", ".bmp", ".tif", ".tiff"}
@@ -29,7 +33,7 @@ MAX_OTHER_PIXELS = 52_000_000
 _JPEG_FORMATS = ("JPEG", "MPO")  # phones that add a depth or gain map write MPO
 _QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
 _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
-_SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"RIFF", b"II*\0", b"MM\0*")
+_SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"RIFF", b"BM", b"II*\0", b"MM\0*")
 
 
 class Photo:

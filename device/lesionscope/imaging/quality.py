@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lesionscope.arrays import Mask, Rgb
+from lesionscope.arrays import Integers, Mask, Rgb
 from lesionscope.imaging.resize import resize
 
 _SHARPNESS_SIZE = 224
@@ -52,7 +52,7 @@ def sharpness(rgb: Rgb) -> float:
     """
     if rgb.shape[:2] != (_SHARPNESS_SIZE, _SHARPNESS_SIZE):
         rgb = resize(rgb, _SHARPNESS_SIZE, _SHARPNESS_SIZE)
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.int16) << _FRACTION_BITS
+    grey: Integers = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.int16) << _FRACTION_BITS
     detail = np.empty((4, 2))
     for octave in detail:
         grey = cv2.pyrDown(grey)

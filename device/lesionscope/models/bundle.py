@@ -19,7 +19,13 @@ DEFAULT_RECIPE = "mobile"
 SHIPPED = Path(__file__).with_name("shipped")
 MAX_UNPACKED_BYTES = 64_000_000
 MANIFEST = "manifest.json"
-LOCATOR, TRUNK, HEAD, SELF_TEST = FILES = ("locator.tflite", "trunk.tflite", "head.tflite", "self_test.png")
+GATE, LOCATOR, TRUNK, HEAD, SELF_TEST = FILES = (
+    "gate.tflite",
+    "locator.tflite",
+    "trunk.tflite",
+    "head.tflite",
+    "self_test.png",
+)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 

@@ -68,9 +68,9 @@ class Calibration(_Part):
 
 
 class Familiarity(_Part):
-    """Where the training photos' standardised embeddings lie."""
+    """Where the standardised embeddings lie: a mean for each class of each round of training."""
 
-    class_means: tuple[tuple[float, ...], ...]
+    class_means: Annotated[tuple[tuple[float, ...], ...], Field(min_length=1)]
     whitening: tuple[tuple[float, ...], ...]
     max_distance: Positive
 
@@ -87,9 +87,9 @@ class Classifier(_Part):
     def _parts_agree(self) -> Self:
         if not set(self.refer_classes) < set(self.classes):
             raise ValueError("the referral classes must be some, but not all, of the classes")
-        per_class = (self.calibration.class_bias, self.calibration.class_shares, self.familiarity.class_means)
+        per_class = (self.calibration.class_bias, self.calibration.class_shares)
         if any(len(values) != len(self.classes) for values in per_class):
-            raise ValueError("calibration and familiarity must have one entry for each class")
+            raise ValueError("the calibration must have one entry for each class")
         return self
 
 

@@ -63,7 +63,8 @@ REASONS = {
     ),
     Cause.HIGH_RISK: N_("The photo shows signs that a clinician should look at."),
     Cause.UNFAMILIAR: N_(
-        "This could not be assessed: the photo is unlike those the model learnt from. A clinician should look."
+        "This could not be assessed: the photo is unlike those the model learnt from. "
+        "A clinician should look."
     ),
     Cause.NOT_VALIDATED: N_(
         "This could not be assessed: the model is not validated for this age, skin type or part of the body. "

@@ -32,11 +32,11 @@ def check_frame(overview: Rgb, photo_size: tuple[int, int]) -> Cause | None:
 def check_subject(chances: dict[str, float], site: str, limits: SubjectCheck) -> Cause | None:
     if site == "tongue":
         skin = chances["skin"] + chances["dermoscopy"] + chances["bare_skin"]
-        wrong = chances["other"] > limits.other or skin + chances["other"] > limits.wrong_body_part
+        wrong = chances["other"] > limits.other or skin > limits.wrong_body_part
         return Cause.NOT_A_MOUTH if wrong else None
     if chances["other"] > limits.other:
         return Cause.NOT_SKIN
-    if chances["tongue"] + chances["other"] > limits.wrong_body_part:
+    if chances["tongue"] > limits.wrong_body_part:
         return Cause.IS_A_MOUTH
     if chances["bare_skin"] > limits.bare_skin:
         return Cause.NO_LESION

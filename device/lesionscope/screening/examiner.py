@@ -1,5 +1,6 @@
 """Everything that happens to a photo before the classifier. Training runs photos through it too."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import cv2
@@ -15,7 +16,6 @@ from lesionscope.imaging.photo import Photo
 from lesionscope.imaging.quality import sharpness
 from lesionscope.imaging.steps import preprocess
 from lesionscope.models.manifest import Pipeline
-from lesionscope.models.network import Network
 from lesionscope.screening import checks
 from lesionscope.screening.causes import Cause
 from lesionscope.screening.stopwatch import Stopwatch
@@ -38,9 +38,9 @@ class View:
 
 
 class Examiner:
-    def __init__(self, site: str, pipeline: Pipeline, locator: Network) -> None:
+    def __init__(self, site: str, pipeline: Pipeline, files: Mapping[str, bytes], threads: int = 1) -> None:
         self._site, self._pipeline = site, pipeline
-        self.locator = Locator(locator, site, pipeline.subject_check.look_closer_below)
+        self.locator = Locator(files, threads, site, pipeline.subject_check.look_closer_below)
         size = pipeline.framing.size
         self._middle = cv2.circle(np.zeros((size, size), np.uint8), (size // 2,) * 2, size // 3, (255,), -1)
 

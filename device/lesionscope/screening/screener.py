@@ -11,7 +11,7 @@ import numpy as np
 from lesionscope.arrays import Rgb
 from lesionscope.errors import BundleError, LesionscopeError
 from lesionscope.imaging.photo import Photo, read_photo
-from lesionscope.models.bundle import HEAD, LOCATOR, SELF_TEST, TRUNK, Bundle, find_bundle, read_bundle
+from lesionscope.models.bundle import HEAD, TRUNK, Bundle, find_bundle, read_bundle
 from lesionscope.models.classifier import Classifier
 from lesionscope.models.network import Network
 from lesionscope.screening.answers import Answers, read_answers
@@ -33,10 +33,10 @@ class Screener:
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         self.manifest = manifest = bundle.manifest
         self.site, self.model, self.card = manifest.site, bundle.version, manifest.card
-        self._examiner = Examiner(self.site, manifest.pipeline, Network(bundle.files[LOCATOR], threads))
+        self._examiner = Examiner(self.site, manifest.pipeline, bundle.files, threads)
         trunk, head = Network(bundle.files[TRUNK], threads), Network(bundle.files[HEAD])
         self._classifier = Classifier(trunk, head, manifest.classifier)
-        check_self_test(bundle.files[SELF_TEST], self._examiner.locator, self._classifier, manifest.self_test)
+        check_self_test(bundle, self._examiner.locator, self._classifier)
 
     @classmethod
     def load(cls, site: str, threads: int = 1, model: str | PathLike[str] | None = None) -> Self:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from lesionscope.errors import BundleError
+from lesionscope.errors import BundleError, PhotoError
+from lesionscope.features.names import MEASUREMENTS
 from lesionscope.imaging.crop import WHOLE, cut
 from lesionscope.imaging.photo import decode_photo
-from lesionscope.models.bundle import SELF_TEST
+from lesionscope.models.bundle import SELF_TEST, Bundle
 from lesionscope.models.classifier import Classifier
 from lesionscope.models.manifest import SelfTest
 from lesionscope.segmentation.locator import Locator
@@ -13,21 +14,27 @@ from lesionscope.segmentation.locator import Locator
 _TOLERANCE = 0.05  # int8 kernels round differently from one processor and runtime to another
 
 
-def run_self_test(picture: bytes, locator: Locator, classifier: Classifier) -> SelfTest:
+def run_self_test(picture: bytes, locator: Locator, classifier: Classifier, size: int) -> SelfTest:
     photo = decode_photo(picture, SELF_TEST)
-    sighting = locator.look(cut(photo, WHOLE, locator.input_size), WHOLE)
-    verdict = classifier.classify(photo.pixels(), {})
+    sighting = locator.glance(cut(photo, WHOLE, locator.input_size))
+    verdict = classifier.classify(cut(photo, WHOLE, size), {})
     return SelfTest(
         subject_probabilities=tuple(sighting.subjects.values()),
         class_probabilities=tuple(verdict.probabilities.values()),
     )
 
 
-def check_self_test(picture: bytes, locator: Locator, classifier: Classifier, expected: SelfTest) -> None:
+def check_self_test(bundle: Bundle, locator: Locator, classifier: Classifier) -> None:
+    manifest = bundle.manifest
+    # A feature that is never measured would silently count as average for every photo.
+    if unknown := sorted(set(manifest.classifier.head_input.features) - MEASUREMENTS):
+        raise BundleError(f"it needs the feature {unknown[0]!r}, which this program does not measure")
     try:
-        found = run_self_test(picture, locator, classifier)
-        gaps = [np.abs(np.subtract(values, getattr(expected, name))).max() for name, values in found]
-    except (ValueError, IndexError) as error:
-        raise BundleError("its networks do not fit its manifest") from error
-    if max(gaps) > _TOLERANCE:
+        found = run_self_test(bundle.files[SELF_TEST], locator, classifier, manifest.pipeline.framing.size)
+        gaps = [
+            np.abs(np.subtract(values, getattr(manifest.self_test, name))).max() for name, values in found
+        ]
+    except (ValueError, IndexError, PhotoError) as error:
+        raise BundleError("its files do not fit its manifest") from error
+    if not max(gaps) <= _TOLERANCE:
         raise BundleError("it fails its self-test on this machine")

@@ -1,5 +1,7 @@
-"""Run the int8 network that outlines the subject and says what a photo shows."""
+"""Run the int8 networks that outline the subject and say what a photo shows."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import cv2
@@ -8,6 +10,7 @@ import numpy as np
 from lesionscope.arrays import Floats, Rgb
 from lesionscope.imaging.crop import WHOLE, Box, cut, square_around
 from lesionscope.imaging.photo import Photo
+from lesionscope.models.bundle import GATE, LOCATOR
 from lesionscope.models.network import Network, softmax
 from lesionscope.segmentation.outline import bounds, trace_outline
 from lesionscope.segmentation.subjects import SUBJECTS, outline_channel
@@ -23,15 +26,16 @@ class Sighting:
 
 
 class Locator:
-    def __init__(self, network: Network, site: str, look_closer_below: float) -> None:
-        """A lesion narrower than `look_closer_below`, a share of the photo's longer side, gets a second look."""
-        self._network, self._channel = network, outline_channel(site)
+    def __init__(self, files: Mapping[str, bytes], threads: int, site: str, look_closer_below: float) -> None:
+        """A lesion narrower than `look_closer_below` of the photo's longer side gets a second look."""
+        self._network, self._gate = Network(files[LOCATOR], threads), Network(files[GATE], threads)
+        self._channel = outline_channel(site)
         self._look_closer_below = look_closer_below
-        self.input_size = network.input_shape[1]
+        self.input_size = self._network.input_shape[1]
 
     def locate(self, photo: Photo, overview: Rgb) -> Sighting:
         """`overview` is the whole photo at `input_size`."""
-        first = self.look(overview, WHOLE)
+        first = self.glance(overview)
         if not self._look_closer_below:
             return first
         if first.outline is None:
@@ -44,14 +48,21 @@ class Locator:
                 return first
             centre, side = seen.centre, max(_CLOSER_LOOK_CONTEXT * extent, _CLOSEST_LOOK * min(photo.size))
         box = square_around(centre, side, photo.size)
-        second = self.look(cut(photo, box, self.input_size), box)
+        second = self._look(cut(photo, box, self.input_size), box)
         if second.outline is None:
             return first
         # Whether there is a lesion is best seen from close by; what the photo is of, from afar.
         bare_skin = min(first.subjects["bare_skin"], second.subjects["bare_skin"])
         return Sighting({**first.subjects, "bare_skin": bare_skin}, second.outline)
 
-    def look(self, rgb: Rgb, box: Box) -> Sighting:
+    def glance(self, overview: Rgb) -> Sighting:
+        """One look at the whole photo. Either network's doubt is enough to call it something other."""
+        sighting = self._look(overview, WHOLE)
+        (log_odds,) = self._gate.run_on_picture(overview)[0].real().tolist()
+        other = max(sighting.subjects["other"], 1 / (1 + math.exp(-log_odds)))
+        return Sighting({**sighting.subjects, "other": other}, sighting.outline)
+
+    def _look(self, rgb: Rgb, box: Box) -> Sighting:
         outlines, subjects = sorted(self._network.run_on_picture(rgb), key=lambda out: -out.values.ndim)
         logits = np.ascontiguousarray(outlines.values[..., self._channel]).astype(np.int16)
         enlarged = cv2.resize((logits - outlines.zero_point) * 64, rgb.shape[1::-1])

@@ -4,46 +4,83 @@ from pathlib import Path
 
 import click
 
-from lesionscope.models.bundle import DEFAULT_RECIPE
+from lesionscope.errors import BundleError
+from lesionscope.models.bundle import DEFAULT_RECIPE, find_bundle, read_bundle
 from lesionscope.sites import SITES
-from lesionscope_host.commands.options import FOLDER, data_argument, folds_option, print_trained
-from lesionscope_host.datasets.labels import read_datasets
-from lesionscope_host.datasets.splits import settle_splits
+from lesionscope_host.commands import options
+from lesionscope_host.datasets.loading import load
 from lesionscope_host.recipes import RECIPES, Request, trainer
-from lesionscope_host.training import train_bundle
+
+_IMAGENET = "imagenet"
 
 
 @click.command()
-@data_argument
+@options.data_argument
 @click.option("--site", required=True, type=click.Choice(SITES, case_sensitive=False))
-@click.option("--recipe", type=click.Choice(RECIPES), default=DEFAULT_RECIPE, show_default=True)
-@click.option(
-    "--epochs", type=click.FloatRange(0, 1000, min_open=True), help="Passes over the training photos."
-)
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The bundle to write."
 )
-@click.option("--from", "start_from", type=FOLDER, help="An earlier run's work folder, in place of ImageNet.")
+@click.option("--recipe", type=click.Choice(RECIPES), default=DEFAULT_RECIPE, show_default=True)
+@click.option(
+    "--from",
+    "start",
+    metavar="START",
+    help="A bundle to adapt, keeping what it knows; or 'imagenet', or an earlier run's work folder, to train "
+    "the whole network.  [default: the shipped bundle]",
+)
+@click.option(
+    "--epochs",
+    type=click.FloatRange(0, 1000, min_open=True),
+    help="Passes over the photos.  [default: 8 to adapt, 25 for the whole network]",
+)
+@options.refer_option
+@options.no_refer_option
 @click.option(
     "--work-dir",
     type=click.Path(file_okay=False, path_type=Path),
     help="For checkpoints.  [default: OUT.work]",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-@folds_option
+@click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
+@options.folds_option
 def train(
     data: tuple[Path, ...],
     site: str,
-    recipe: str,
-    epochs: float | None,
     out: Path,
-    start_from: Path | None,
+    recipe: str,
+    start: str | None,
+    epochs: float | None,
+    refer: tuple[str, ...],
+    no_refer: tuple[str, ...],
     work_dir: Path | None,
     seed: int,
     folds: int,
 ) -> None:
-    """Train an int8 bundle on the DATA folders. Run it again to resume after an interruption."""
-    samples = settle_splits(read_datasets(data))
+    """Train an int8 bundle on DATA. Run it again to resume after an interruption."""
+    # Imported here, so that --help need not load PyTorch.
+    from lesionscope_host import processes
+    from lesionscope_host.training import train_bundle
+
+    earlier_run = Path(start) if start and Path(start).is_dir() else None
+    whole_network = earlier_run is not None or (start or "").casefold() == _IMAGENET
+    base = read_bundle(find_bundle(site, None if whole_network else start))
+    if base.manifest.site != site:
+        raise BundleError(f"{start}: this bundle is for {base.manifest.site}, not {site}")
+    known = base.manifest.classifier
+    loaded = load(
+        data,
+        site,
+        [*refer, *known.refer_classes],
+        [*no_refer, *(set(known.classes) - set(known.refer_classes))],
+    )
     work_dir = work_dir or out.with_name(out.name + ".work")
-    request = Request(site, samples, work_dir, epochs, seed, folds, start_from)
-    print_trained(train_bundle(trainer(recipe), request, out))
+    request = Request(
+        site, loaded.samples, loaded.refer, work_dir, epochs, seed, folds, base, whole_network, earlier_run
+    )
+    with processes.joined():
+        if processes.is_first():
+            click.echo(loaded.summary)
+        bundle = train_bundle(trainer(recipe), request, out)
+        if processes.is_first():
+            for note in bundle.manifest.card.get("notes", ()):
+                click.echo(note)
+            options.print_trained(bundle)

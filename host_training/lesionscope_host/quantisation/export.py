@@ -27,18 +27,22 @@ def export_int8(network: nn.Module, examples: Sequence[Floats]) -> bytes:
     inputs = [np.asarray(example, np.float32)[None] for example in examples]
     first = torch.from_numpy(inputs[0])
     # The converter silently misreads weights that are stored channels-last.
-    network = copy.deepcopy(network).to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    network = copy.deepcopy(network).to(memory_format=torch.contiguous_format).eval()
     if first.ndim == 4:
         maps = [index for index, out in enumerate(_run(network, first.permute(0, 3, 1, 2))) if out.ndim == 4]
         network = litert_torch.to_channel_last_io(network, args=[0], outputs=maps).eval()
-    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+    chatter = io.StringIO()
+    with (
+        contextlib.redirect_stdout(chatter),
+        contextlib.redirect_stderr(chatter),
+        warnings.catch_warnings(action="ignore"),
+    ):
         in_float = bytearray(litert_torch.convert(network, (first,)).model_content())
         plan = recipe_manager.RecipeManager()
         plan.load_quantization_recipe(recipe.static_wi8_ai8())
-        # The default is the mean of each example's extremes, which clips bright skin and strong logits.
-        ranges = calibrator.Calibrator(
-            in_float, torch.get_num_threads(), qsv_update_func=qsv_utils.min_max_update
-        )
+        # A picture's feature maps can lose their rarest peaks, but a head's logits cannot.
+        widen = _lean_outwards if first.ndim == 4 else qsv_utils.min_max_update
+        ranges = calibrator.Calibrator(in_float, torch.get_num_threads(), qsv_update_func=widen)
         ranges.calibrate({"serving_default": [{"args_0": values} for values in inputs]}, plan)
         quantised = Quantizer(in_float, recipe.static_wi8_ai8()).quantize(
             ranges.get_model_qsvs(), enable_progress_report=False
@@ -46,6 +50,20 @@ def export_int8(network: nn.Module, examples: Sequence[Floats]) -> bytes:
     tflite = bytes(quantised.quantized_model)
     _check_agreement(network, Network(tflite), inputs[:_CHECKED_EXAMPLES])
     return tflite
+
+
+def _lean_outwards(so_far: dict[str, Floats], example: dict[str, Floats]) -> dict[str, Floats]:
+    """A tensor's range, which most examples fit in: quick to widen and slow to narrow.
+
+    The quantiser's own running mean clips half of all photos, and the overall extremes waste most levels.
+    """
+    if not so_far:
+        return example
+    updated = {}
+    for end, outwards in (("min", -1), ("max", 1)):
+        gap = example[end] - so_far[end]
+        updated[end] = so_far[end] + gap * np.where(gap * outwards > 0, 0.4, 0.03).astype(np.float32)
+    return updated
 
 
 def _run(network: nn.Module, batch: Tensor) -> tuple[Tensor, ...]:

@@ -16,11 +16,14 @@ RECIPES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules
 class Request:
     site: str
     samples: Sequence[Sample]  # the train and val splits; a recipe never sees the test split
+    refer: frozenset[str]  # the labels that need referral
     work_dir: Path  # for checkpoints
     epochs: float | None = None  # None for the recipe's own choice
     seed: int = 0
     folds: int = 4
-    start_from: Path | None = None  # the work folder of an earlier run
+    base: Bundle | None = None  # the bundle to build on
+    whole_network: bool = False  # train the trunk too, in place of keeping the base's
+    earlier_run: Path | None = None  # the work folder whose trunk to start from, in place of ImageNet's
 
 
 def trainer(recipe: str) -> Callable[[Request], Bundle]:

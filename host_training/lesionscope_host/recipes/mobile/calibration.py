@@ -1,8 +1,7 @@
-"""Turn the int8 head's outputs on held-out photos into a calibrated risk and a referral threshold."""
+"""Turn the int8 head's outputs on held-out photos into a calibrated risk."""
 
 import math
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,13 +10,11 @@ from lesionscope.arrays import Floats
 from lesionscope.models.manifest import Calibration
 from lesionscope_host.recipes.mobile.head_training import minimise
 
-TARGET_SENSITIVITY = 0.95
-
 
 def fit_calibration(logits: Floats, allowed: Floats, refer: Floats) -> Calibration:
     """Temperature and a bias for each class, then Platt scaling of the odds of referral.
 
-    Labels that allow several classes are left out, and weak priors keep a small or perfectly split set finite.
+    Labels that allow several classes are left out. Weak priors keep a perfectly split set finite.
     """
     certain = allowed.sum(axis=1) == 1
     scores, classes = torch.tensor(logits[certain]).double(), torch.tensor(allowed[certain].argmax(axis=1))
@@ -42,19 +39,8 @@ def fit_calibration(logits: Floats, allowed: Floats, refer: Floats) -> Calibrati
     counts = allowed[certain].sum(axis=0) + 1
     return Calibration(
         temperature=math.exp(-sharpness.item()),
-        class_bias=bias.tolist(),
+        class_bias=tuple(bias.tolist()),
         class_shares=(counts / counts.sum()).tolist(),
         risk_slope=math.exp(platt[0].item()),
         risk_bias=platt[1].item(),
     )
-
-
-def threshold_for(risks_of_sick: Floats) -> float:
-    """The highest threshold that a new sick person is expected to reach with the target probability.
-
-    A new case falls below the k-th lowest of n with probability k/(n+1). With too few cases for any k,
-    the threshold goes below them all.
-    """
-    rank = math.floor((len(risks_of_sick) + 1) * (1 - TARGET_SENSITIVITY) + 1e-9)
-    ordered = np.sort(risks_of_sick)
-    return float(ordered[rank - 1] if rank else ordered[0] * (len(ordered) + 1) * (1 - TARGET_SENSITIVITY))

@@ -12,12 +12,21 @@ from lesionscope.arrays import Floats
 from lesionscope.models import scoring
 from lesionscope.models.manifest import Familiarity, HeadInput, Pipeline
 from lesionscope.models.network import Network
-from lesionscope_host.quantisation.export import export_int8
+from lesionscope_host.processes import from_first, shared_map
+from lesionscope_host.recipes.mobile.crop_examples import CropExamples
+from lesionscope_host.recipes.mobile.exporting import export_chain, export_head
 from lesionscope_host.recipes.mobile.fitting import BATCH_SIZE, Job
 from lesionscope_host.recipes.mobile.head_training import FEATURES, fit_familiarity, fit_head, measure_spread
 from lesionscope_host.recipes.mobile.networks import Trunk
-from lesionscope_host.recipes.mobile.survey import Surveyed, head_inputs, pictures
-from lesionscope_host.recipes.mobile.trunk_training import CropExamples, allowed_classes, train_trunk
+from lesionscope_host.recipes.mobile.survey import (
+    MOST_IN_MEMORY,
+    Surveyed,
+    at_most,
+    head_input,
+    plain_picture,
+)
+from lesionscope_host.recipes.mobile.targets import Targets
+from lesionscope_host.recipes.mobile.trunk_training import train_trunk
 
 _RANGE_EXAMPLES = 96  # of each kind, plain and changed
 
@@ -26,7 +35,7 @@ _RANGE_EXAMPLES = 96  # of each kind, plain and changed
 class Plan:
     """What the folds and the final model have in common."""
 
-    classes: tuple[str, ...]
+    targets: Targets
     pipeline: Pipeline
     epochs: float
     learning_rate: float
@@ -46,7 +55,7 @@ class Candidate:
 
     def score(self, photos: Sequence[Surveyed]) -> tuple[Floats, Floats]:
         """The int8 logits of each photo, and its distance from the training photos."""
-        inputs = head_inputs(photos, self.pipeline, Network(self.trunk), FEATURES)
+        inputs = _plain_inputs(photos, self.pipeline, self.trunk)
         standard = scoring.standardise(inputs, self.head_input)
         head = Network(self.head)
         logits = np.array([head.run_on_vector(row)[0].real() for row in standard])
@@ -54,32 +63,46 @@ class Candidate:
         return logits, scoring.strangeness(standard, means, whitening)
 
 
+def _plain_inputs(photos: Sequence[Surveyed], pipeline: Pipeline, int8_trunk: bytes) -> Floats:
+    trunk = Network(int8_trunk)
+    return np.array(
+        shared_map(
+            lambda photo: head_input(photo, plain_picture(photo, pipeline), trunk, len(FEATURES)),
+            photos,
+            "embedding",
+        )
+    )
+
+
 def train_candidate(name: str, photos: Sequence[Surveyed], plan: Plan) -> Candidate:
     torch.manual_seed(plan.seed)
     trunk = Trunk()
-    if plan.start:
-        trunk.load_state_dict(torch.load(plan.start))
-    samples = [photo.sample for photo in photos]
-    examples = CropExamples({photo.sample: photo.box for photo in photos}, plan.classes, plan.pipeline)
+    if start := plan.start:
+        trunk.load_state_dict(from_first(lambda: torch.load(start)))
+    examples = CropExamples(photos, plan.targets, plan.pipeline)
     steps = math.ceil(plan.epochs * len(photos) / BATCH_SIZE)
-    depends_on = [plan.classes, plan.pipeline.framing, plan.pipeline.classifier_steps, plan.start]
-    job = Job.create(name, steps, plan.learning_rate, plan.seed, plan.work_dir, samples, depends_on)
+    depends_on = [plan.targets, plan.pipeline.framing, plan.pipeline.classifier_steps, plan.start]
+    samples = [photo.sample for photo in photos]
+    job = from_first(
+        lambda: Job.create(name, steps, plan.learning_rate, plan.seed, plan.work_dir, samples, depends_on)
+    )
     trained = train_trunk(trunk, examples, job)
 
     random = np.random.default_rng(plan.seed)
-    some = [photos[index] for index in random.permutation(len(photos))[:_RANGE_EXAMPLES]]
-    int8_trunk = export_int8(trunk, [*pictures(some, plan.pipeline), *(examples(random)[0] for _ in some)])
+    # Plain and changed pictures in turn, since the ranges follow the latest examples most.
+    pairs = [
+        (plain_picture(photo, plan.pipeline), examples(random)[0])
+        for photo in at_most(_RANGE_EXAMPLES, photos)
+    ]
+    int8_trunk = from_first(lambda: export_chain(trunk, [picture for pair in pairs for picture in pair]))
 
     # The head learns from the int8 trunk, and so makes up for any bias in its rounding.
-    inputs = head_inputs(photos, plan.pipeline, Network(int8_trunk), FEATURES)
-    head_input = measure_spread(inputs)
-    standard = scoring.standardise(inputs, head_input)
-    allowed = allowed_classes(samples, plan.classes)
-    head = fit_head(standard, allowed, examples.refer, head_input, trained.head)
-    typical = standard[random.permutation(len(standard))[:500]]
-    # Stretched copies leave room in the int8 ranges for photos more extreme than any seen here.
-    stretched = (1.3 * typical).clip(-scoring.INPUT_LIMIT, scoring.INPUT_LIMIT)
-    int8_head = export_int8(head, [*typical, *stretched])
-    return Candidate(
-        plan.pipeline, trunk, int8_trunk, int8_head, head_input, fit_familiarity(standard, allowed)
+    photos = at_most(MOST_IN_MEMORY, photos)
+    inputs = _plain_inputs(photos, plan.pipeline, int8_trunk)
+    spread = measure_spread(inputs)
+    standard = scoring.standardise(inputs, spread)
+    allowed = plan.targets.allowed([photo.sample for photo in photos])
+    int8_head = from_first(
+        lambda: export_head(fit_head(standard, allowed, plan.targets.refer, spread, trained.head), standard)
     )
+    return Candidate(plan.pipeline, trunk, int8_trunk, int8_head, spread, fit_familiarity(standard, allowed))

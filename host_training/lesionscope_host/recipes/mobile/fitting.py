@@ -3,6 +3,7 @@
 import hashlib
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +14,10 @@ import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 from tqdm import tqdm
 
+from lesionscope_host import processes
 from lesionscope_host.datasets.labels import Sample
 
 BATCH_SIZE = 32
@@ -52,12 +55,13 @@ class Job:
 
 
 def fit(
-    network: nn.Module,
-    draw_example: Callable[[Generator], Example],
-    loss_of: Callable[..., Tensor],
-    job: Job,
+    network: nn.Module, draw_example: Callable[[Generator], Example], loss_of: Callable[..., Tensor], job: Job
 ) -> None:
-    """Train in place, going on from the job's checkpoint if there is one. `loss_of` takes a batch."""
+    """Train in place, going on from the job's checkpoint if there is one.
+
+    `loss_of` takes the network and a batch. Several processes each take a batch and share one update, so
+    the job's steps are counted in batches and are done in fewer updates.
+    """
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(
@@ -67,60 +71,68 @@ def fit(
         ],
         fused=True,
     )
-    has_bfloat16 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     done = 0
-    if job.checkpoint.exists():
-        saved = torch.load(job.checkpoint, map_location=device)
+    if saved := processes.from_first(lambda: job.checkpoint.exists() and torch.load(job.checkpoint, "cpu")):
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["steps"]
+    stride = processes.count()
+    shared = DistributedDataParallel(network) if stride > 1 else network
+    has_bfloat16 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
-    def batch_loss(step: int) -> Tensor:
+    def batch_loss(model: nn.Module, step: int) -> Tensor:
         # Seeded by step, so a resumed run sees the same batches as an unbroken one.
         random = np.random.default_rng([job.seed, step])
         torch.manual_seed(int(random.integers(2**31)))
         examples = [draw_example(random) for _ in range(BATCH_SIZE)]
+        batch = [torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True)]
         with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16):
-            return loss_of(
-                *(torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True))
-            )
+            return loss_of(model, *batch)
 
-    saved_at, recent_loss = time.monotonic(), math.nan
-    steps = tqdm(range(done, job.steps), job.name, job.steps, initial=done, unit="step", mininterval=5)
-    for step in steps:
-        for group in optimiser.param_groups:
-            group["lr"] = job.learning_rate * _warm_then_cool(step / job.steps)
-        loss = batch_loss(step)
-        optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 3.0)
-        optimiser.step()
-        recent_loss = loss.item() if math.isnan(recent_loss) else 0.98 * recent_loss + 0.02 * loss.item()
-        steps.set_postfix(loss=f"{recent_loss:.3f}", refresh=False)
-        finished = step + 1 == job.steps
-        if finished:
-            _settle_batch_norms(
-                network, batch_loss, range(job.steps, job.steps + min(job.steps, _SETTLING_BATCHES))
-            )
-        if finished or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "steps": step + 1}
-            job.checkpoint.parent.mkdir(parents=True, exist_ok=True)
-            torch.save(state, job.checkpoint.with_suffix(".partial"))
-            job.checkpoint.with_suffix(".partial").replace(job.checkpoint)
-            saved_at = time.monotonic()
+    saved_at, recent_losses = time.monotonic(), deque[float](maxlen=50)
+    quiet = done >= job.steps or not processes.is_first()
+    with tqdm(None, job.name, job.steps, initial=done, unit="batch", mininterval=2, disable=quiet) as bar:
+        for step in range(done, job.steps, stride):
+            for group in optimiser.param_groups:
+                group["lr"] = job.learning_rate * math.sqrt(stride) * _warm_then_cool(step / job.steps)
+            loss = batch_loss(shared, step + processes.rank())
+            optimiser.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 3.0)
+            optimiser.step()
+            recent_losses.append(loss.item())
+            bar.set_postfix(loss=f"{np.mean(recent_losses):.3f}", refresh=False)
+            bar.update(min(stride, job.steps - step))
+            if finished := step + stride >= job.steps:
+                _settle_batch_norms(network, batch_loss, job.steps)
+            if processes.is_first() and (
+                finished or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
+            ):
+                state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+                save_whole({**state, "steps": step + stride}, job.checkpoint)
+                saved_at = time.monotonic()
     network.cpu().eval()
+
+
+def save_whole(state: object, path: Path) -> None:
+    """An interruption leaves the file as it was."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    torch.save(state, path.with_suffix(".partial"))
+    path.with_suffix(".partial").replace(path)
 
 
 def _warm_then_cool(progress: float) -> float:
     return min(1.0, 0.05 + progress / 0.05) * (1 + math.cos(math.pi * progress)) / 2
 
 
-def _settle_batch_norms(network: nn.Module, batch_loss: Callable[[int], Tensor], steps: range) -> None:
+def _settle_batch_norms(
+    network: nn.Module, batch_loss: Callable[[nn.Module, int], Tensor], steps: int
+) -> None:
     """Replace the running statistics, which follow the last few batches, with a mean over many."""
     for layer in network.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.reset_running_stats()
             layer.momentum = None
     with torch.no_grad():
-        for step in steps:
-            batch_loss(step)
+        for step in range(steps, steps + min(steps, _SETTLING_BATCHES)):
+            batch_loss(network, step)

@@ -9,23 +9,13 @@ from sklearn.covariance import ledoit_wolf
 from torch import Tensor, nn
 
 from lesionscope.arrays import Floats
+from lesionscope.features.names import COLOUR, SHAPE, TEXTURE
 from lesionscope.models.manifest import Familiarity, HeadInput
 from lesionscope_host.recipes.mobile.networks import EMBEDDING_SIZE
-from lesionscope_host.recipes.mobile.trunk_training import class_weights, label_loss
+from lesionscope_host.recipes.mobile.targets import class_weights, label_loss
 
 # diameter_px and area_fraction are left out: they tell the camera and its distance, not the lesion.
-FEATURES = (
-    *(
-        f"glcm_{name}"
-        for name in ("contrast", "dissimilarity", "homogeneity", "energy", "entropy", "correlation")
-    ),
-    *(
-        f"{channel}_{name}"
-        for channel in ("red", "green", "blue")
-        for name in ("mean", "median", "deviation", "vs_surround")
-    ),
-    *("asymmetry", "border_irregularity", "solidity", "oblongness"),
-)
+FEATURES = (*TEXTURE, *COLOUR, *SHAPE)
 _RIDGE = 0.3
 
 
@@ -84,6 +74,8 @@ def fit_familiarity(standard: Floats, allowed: Floats) -> Familiarity:
     covariance, _ = ledoit_wolf(embeddings - means[classes])
     variances, axes = np.linalg.eigh(covariance)
     whitening = axes / np.sqrt(variances.clip(1e-3))
-    return Familiarity(
-        class_means=means.round(4).tolist(), whitening=whitening.round(4).tolist(), max_distance=1
-    )
+    return Familiarity(class_means=as_rows(means), whitening=as_rows(whitening), max_distance=1)
+
+
+def as_rows(matrix: Floats) -> tuple[tuple[float, ...], ...]:
+    return tuple(map(tuple, matrix.round(4).tolist()))

@@ -90,7 +90,7 @@ class LocatorExamples:
 
 
 def _load(random: Generator, pool: Sequence[Sample]) -> tuple[Rgb, Mask | None]:
-    sample = pool[random.integers(len(pool))]
+    sample = pool[int(random.integers(len(pool)))]
     rgb = reduce_to(read_photo(sample.image), _LOAD_SIZE)
     return rgb, load_mask(sample, (rgb.shape[1], rgb.shape[0]))
 
@@ -111,7 +111,7 @@ def _frame(random: Generator, subject: str, rgb: Rgb, mask: Mask | None) -> tupl
     view = random_view(random, tuple(centre), extent, INPUT_SIZE, 25 if random.random() < 0.4 else 3)
     # A mirrored border would show a second lesion or tongue, and so would its mask.
     framed = warp(rgb, view, INPUT_SIZE), None if mask is None else warp(mask, view, INPUT_SIZE)
-    turns = random.integers(4) if subject != "tongue" or random.random() < 0.2 else 0
+    turns = int(random.integers(4)) if subject != "tongue" or random.random() < 0.2 else 0
     turned = [None if part is None else np.ascontiguousarray(np.rot90(part, turns)) for part in framed]
     assert turned[0] is not None
     return turned[0], turned[1]
@@ -136,7 +136,7 @@ def _from_afar(random: Generator, rgb: Rgb, mask: Mask, surroundings: Rgb) -> tu
 
 
 def _pattern(random: Generator) -> Rgb:
-    """Noise, stripes, shapes and writing in any colour: things that everyday photos seldom fill a frame with."""
+    """Noise, stripes, shapes and writing in any colour, which everyday photos seldom fill a frame with."""
     cells = [int(log_uniform(random, 1, INPUT_SIZE)) for _ in range(2)]
     strength = log_uniform(random, 15, 120)
     bumps = random.uniform(0, 255, 3) + random.normal(0, strength, (*cells, random.choice([1, 3])))

@@ -1,7 +1,7 @@
 """Train the locator: one network that outlines the subject and says what the photo shows."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from lesionscope_host.recipes.mobile.fitting import Job, fit
@@ -13,8 +13,8 @@ def train_locator(examples: LocatorExamples, job: Job) -> LocatorNetwork:
     torch.manual_seed(job.seed)
     network = LocatorNetwork()
 
-    def loss_of(rgb: Tensor, outlines: Tensor, known: Tensor, subjects: Tensor) -> Tensor:
-        outline_logits, subject_logits = network(as_batch(rgb))
+    def loss_of(model: nn.Module, rgb: Tensor, outlines: Tensor, known: Tensor, subjects: Tensor) -> Tensor:
+        outline_logits, subject_logits = model(as_batch(rgb))
         logits = functional.interpolate(
             outline_logits.float(), outlines.shape[2:], mode="bilinear"
         ).contiguous()

@@ -1,6 +1,7 @@
 """The recipe's networks in PyTorch. Image inputs are RGB values from 0 to 255, as the device has them."""
 
 import logging
+from typing import Any
 
 import timm
 import torch
@@ -25,6 +26,11 @@ def _convolution(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) ->
     )
 
 
+def _normalise(rgb: Tensor) -> Tensor:
+    """By ImageNet's mean and deviation, averaged over the channels."""
+    return (rgb - 114.0) * (1 / 58.0)
+
+
 class _FullPrecisionDepthwise(nn.Conv2d):
     """On a CPU, depthwise gradients are ten times slower in bfloat16 than in float32."""
 
@@ -46,7 +52,7 @@ class _Backbone(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.stages = timm.create_model(
+        self.stages: Any = timm.create_model(
             BACKBONE, pretrained=True, features_only=True, out_indices=(1, 2, 3, 4)
         )
         self.widths: list[int] = self.stages.feature_info.channels()
@@ -55,8 +61,7 @@ class _Backbone(nn.Module):
             layers.requires_grad_(False)
 
     def forward(self, rgb: Tensor) -> list[Tensor]:
-        # ImageNet's mean and deviation, averaged over the channels.
-        maps: list[Tensor] = self.stages((rgb - 114.0) * (1 / 58.0))
+        maps: list[Tensor] = self.stages(_normalise(rgb))
         return maps
 
 
@@ -86,6 +91,23 @@ class LocatorNetwork(nn.Module):
             enlarged = functional.interpolate(merged, scale_factor=2.0, mode="bilinear")
             merged = self.blends[level](enlarged + self.laterals[level](maps[level]))
         return self.outlines(merged), self.subject(maps[-1].mean((2, 3)))
+
+
+class GateNetwork(nn.Module):
+    """The log odds that a photo shows neither skin nor a mouth."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.imagenet: Any = timm.create_model(BACKBONE, pretrained=True, num_classes=0)
+        self.other = nn.Linear(self.imagenet.head_hidden_size, 1)
+
+    def describe(self, rgb: Tensor) -> Tensor:
+        features: Tensor = self.imagenet(_normalise(rgb))
+        return features
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        log_odds: Tensor = self.other(self.describe(rgb))
+        return log_odds
 
 
 class Trunk(nn.Module):

@@ -8,7 +8,7 @@ _TEXTURE = Texture(levels=32, offsets=((0, 2), (2, 2), (2, 0), (2, -2)))
 
 def _subject_check(look_closer_below: float) -> SubjectCheck:
     return SubjectCheck(
-        other=0.08,
+        other=0.5,
         bare_skin=0.9,
         wrong_body_part=0.85,
         wrong_instrument=0.97,

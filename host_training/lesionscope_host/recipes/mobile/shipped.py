@@ -6,17 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from lesionscope.models.bundle import Bundle
+from lesionscope.errors import LesionscopeError
+from lesionscope.models.bundle import GATE, LOCATOR, Bundle
+from lesionscope.sites import NEEDS_REFERRAL
 from lesionscope_host.datasets.labels import Sample, read_datasets
 from lesionscope_host.datasets.provenance import describe
 from lesionscope_host.datasets.splits import settle_splits
 from lesionscope_host.datasets.taxonomy import NOT_A_SUBJECT
-from lesionscope_host.quantisation.export import export_int8
 from lesionscope_host.recipes import Request
+from lesionscope_host.recipes.mobile.exporting import export_chain, export_locator
+from lesionscope_host.recipes.mobile.fine_tuning import TRUNK_WEIGHTS, TrainedLocator, fine_tune
 from lesionscope_host.recipes.mobile.fitting import Job
+from lesionscope_host.recipes.mobile.gate_training import train_gate
 from lesionscope_host.recipes.mobile.locator_examples import LocatorExamples
 from lesionscope_host.recipes.mobile.locator_training import train_locator
-from lesionscope_host.recipes.mobile.recipe import DEFAULT_EPOCHS, TrainedLocator, train
 from lesionscope_host.training import train_bundle
 
 # In the order of training: the phone photos are few, so their trunk starts from the dermoscopy one.
@@ -27,7 +30,9 @@ DATASETS = {
     NOT_A_SUBJECT: ("other",),
 }
 _STARTS_FROM = {"skin": "dermoscopy"}
+_EPOCHS = {"tongue": 25.0, "dermoscopy": 25.8, "skin": 25.0}
 _LOCATOR_STEPS = 5000
+_GATE_BATCHES = 200
 _RANGE_EXAMPLES = 200
 
 
@@ -39,25 +44,34 @@ def rebuild(
         subject: settle_splits(read_datasets(data / name for name in names))
         for subject, names in DATASETS.items()
     }
-    locator = _make_locator(photos, work_dir / "locator", effort)
+    if (
+        "skin" in sites
+        and "dermoscopy" not in sites
+        and not (work_dir / "dermoscopy" / TRUNK_WEIGHTS).exists()
+    ):
+        raise LesionscopeError("the skin bundle starts from the dermoscopy one; add --site dermoscopy")
+    locator = make_locator(photos, work_dir / "locator", effort)
     for site in (name for name in DATASETS if name in sites):
         request = Request(
             site,
             photos[site] + photos[NOT_A_SUBJECT],
+            NEEDS_REFERRAL,
             work_dir / site,
-            DEFAULT_EPOCHS * effort,
+            _EPOCHS[site] * effort,
             folds=folds,
-            start_from=work_dir / _STARTS_FROM[site] if site in _STARTS_FROM else None,
+            earlier_run=work_dir / _STARTS_FROM[site] if site in _STARTS_FROM else None,
         )
-        yield train_bundle(partial(train, locator=locator), request, out / f"mobile-{site}.zip")
+        yield train_bundle(partial(fine_tune, locator=locator), request, out / f"mobile-{site}.zip")
 
 
-def _make_locator(photos: dict[str, list[Sample]], work_dir: Path, effort: float) -> TrainedLocator:
+def make_locator(photos: dict[str, list[Sample]], work_dir: Path, effort: float) -> TrainedLocator:
     training = {subject: [s for s in samples if s.split == "train"] for subject, samples in photos.items()}
     everything = [sample for samples in training.values() for sample in samples]
     examples = LocatorExamples(training)
     job = Job.create("locator", max(1, round(_LOCATOR_STEPS * effort)), 1e-3, 0, work_dir, everything, [])
     network = train_locator(examples, job)
     random = np.random.default_rng(0)
-    tflite = export_int8(network, [examples(random)[0] for _ in range(_RANGE_EXAMPLES)])
-    return TrainedLocator(tflite, describe(everything))
+    pictures = [examples(random)[0] for _ in range(_RANGE_EXAMPLES)]
+    gate = train_gate(examples, max(2, round(_GATE_BATCHES * min(1, effort))))
+    files = {LOCATOR: export_locator(network, pictures), GATE: export_chain(gate, pictures)}
+    return TrainedLocator(files, describe(everything))

@@ -1,0 +1,3 @@
+from lesionscope_host.cli import main
+
+main()

@@ -1,0 +1,104 @@
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from ai_edge_litert.interpreter import Interpreter
+
+from lesionscope import Screener
+from lesionscope.errors import BundleError
+from lesionscope.models.bundle import (
+    GATE,
+    HEAD,
+    LOCATOR,
+    SHIPPED,
+    TRUNK,
+    find_bundle,
+    read_bundle,
+    write_bundle,
+)
+from lesionscope.sites import CLASSES, SITES
+
+SKIN = find_bundle("skin", None)
+
+
+def rewritten(folder, change_manifest=lambda manifest: None, **members):
+    with (
+        zipfile.ZipFile(SKIN) as source,
+        zipfile.ZipFile(folder / "bundle.zip", "w", zipfile.ZIP_DEFLATED) as copy,
+    ):
+        manifest = json.loads(source.read("manifest.json"))
+        change_manifest(manifest)
+        contents = {name: source.read(name) for name in source.namelist()}
+        for name, data in {**contents, "manifest.json": json.dumps(manifest), **members}.items():
+            copy.writestr(name, data)
+    return folder / "bundle.zip"
+
+
+def test_the_shipped_bundles_fit_in_25_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED.glob("*.zip")) <= 25_000_000
+
+
+@pytest.mark.parametrize("site", SITES)
+def test_a_shipped_bundle_covers_its_site_and_has_a_model_card(site):
+    manifest = read_bundle(find_bundle(site, "mobile")).manifest
+    assert manifest.covers_site and manifest.classifier.classes == CLASSES[site]
+    assert "non-commercial" in manifest.card["use"] and manifest.card["test_results"]
+    assert all(
+        entry["credit"] and entry["terms"] for entry in manifest.card["data"] + manifest.card["locator_data"]
+    )
+    assert set(manifest.not_validated_on) == (
+        {"child"} if site == "tongue" else {"nail", "child", "dark_skin"}
+    )
+
+
+@pytest.mark.parametrize("site", SITES)
+@pytest.mark.parametrize("network", [GATE, LOCATOR, TRUNK, HEAD])
+def test_a_shipped_network_holds_no_float_tensor(site, network):
+    interpreter = Interpreter(model_content=read_bundle(find_bundle(site, None)).files[network])
+    assert {tensor["dtype"] for tensor in interpreter.get_tensor_details()} <= {np.int8, np.int32}
+
+
+def test_writing_and_reading_changes_nothing(tmp_path):
+    bundle = read_bundle(SKIN)
+    write_bundle(bundle, tmp_path / "copy.zip")
+    assert read_bundle(tmp_path / "copy.zip") == bundle
+
+
+def test_the_version_follows_the_threshold_and_not_the_card(tmp_path):
+    version = read_bundle(SKIN).version
+    assert read_bundle(rewritten(tmp_path, lambda m: m["card"].update(use="x"))).version == version
+    assert (
+        read_bundle(rewritten(tmp_path, lambda m: m["classifier"].update(threshold=0.5))).version != version
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda m: m.update(format_version=99, novelty=1), "format 99 is newer"),
+        (lambda m: m["checksums"].update({HEAD: "0"}), "head.tflite does not match its checksum"),
+        (lambda m: m["classifier"].update(threshold=7), "classifier.threshold"),
+        (lambda m: m["pipeline"].update(classifier_steps=["sharpen"]), "pipeline.classifier_steps"),
+        (lambda m: m["classifier"]["head_input"]["features"].pop(), "do not fit its manifest"),
+        (lambda m: m["classifier"]["head_input"]["features"].__setitem__(0, "shine"), "feature 'shine'"),
+        (lambda m: m["pipeline"]["framing"].update(size=128), "do not fit its manifest"),
+        (lambda m: m["self_test"].update(class_probabilities=[0.5] * 6), "fails its self-test"),
+        (lambda m: m.update(site="tongue"), "for tongue, not skin"),
+    ],
+)
+def test_a_faulty_bundle_is_refused_with_its_name_and_the_cause(tmp_path, change, message):
+    with pytest.raises(BundleError, match=rf"bundle\.zip: .*{message}"):
+        Screener.load("skin", model=rewritten(tmp_path, change))
+
+
+def test_a_bundle_that_unpacks_past_the_limit_is_refused(tmp_path):
+    with pytest.raises(BundleError, match="over the limit"):
+        read_bundle(rewritten(tmp_path, padding=bytes(65_000_000)))
+
+
+@pytest.mark.parametrize("length", [0, 100, 1_000_000])
+def test_a_bundle_cut_short_is_refused(tmp_path, length):
+    (tmp_path / "cut.zip").write_bytes(SKIN.read_bytes()[:length])
+    with pytest.raises(BundleError, match="cut short"):
+        read_bundle(tmp_path / "cut.zip")

@@ -1,0 +1,83 @@
+"""The shipped int8 bundles on the public test splits. The floors guard against getting worse."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from scipy.stats import fisher_exact
+
+from lesionscope import Screener
+from lesionscope.imaging.photo import read_photo
+from lesionscope.sites import SITES
+from lesionscope_host.datasets.labels import read_datasets
+from lesionscope_host.evaluation.trials import evaluate_screener
+
+SITE_OF = {
+    "ham10000": "dermoscopy",
+    "isic2017": "dermoscopy",
+    "pad_ufes_20": "skin",
+    "waterloo": "skin",
+    "oral": "tongue",
+    "tongue_masks": "tongue",
+}
+load = cache(Screener.load)
+
+
+def photos_of(folder):
+    return [sample for sample in read_datasets([folder]) if sample.split == "test"]
+
+
+@cache
+def measured(folder, site):
+    return evaluate_screener(load(site), photos_of(folder))
+
+
+@pytest.mark.parametrize(
+    ("section", "figure", "floor"),
+    [
+        ("ham10000", "refer_auc", 0.88),
+        ("ham10000", "sensitivity", 0.90),
+        ("pad_ufes_20", "refer_auc", 0.93),
+        ("pad_ufes_20", "sensitivity", 0.90),
+        ("oral, showing a tongue", "refer_auc", 0.95),
+        ("oral, showing a tongue", "sensitivity", 0.90),
+        ("isic2017", "jaccard", 0.74),
+        ("tongue_masks", "jaccard", 0.92),
+    ],
+)
+def test_accuracy(shared_data, section, figure, floor):
+    name = section.partition(",")[0]
+    assert measured(shared_data / name, SITE_OF[name])[section][figure]["value"] >= floor
+
+
+@pytest.mark.parametrize("name", SITE_OF)
+def test_few_real_photos_are_sent_back_and_the_sick_no_more_than_others(shared_data, name):
+    figures = measured(shared_data / name, SITE_OF[name])[name]
+    assert figures["retake_rate"]["value"] <= 0.05
+    kinds = [figures[key] for key in ("retake_rate_sick", "retake_rate_well") if key in figures]
+    if len(kinds) == 2:
+        table = [[round(kind["n"] * share) for share in (kind["value"], 1 - kind["value"])] for kind in kinds]
+        assert fisher_exact(table, alternative="greater").pvalue > 0.05
+
+
+@pytest.mark.parametrize("site", SITES)
+def test_everyday_photos_are_sent_back(shared_data, site):
+    assert measured(shared_data / "other", site)["other"]["retake_rate"]["value"] >= 0.95
+
+
+@pytest.mark.parametrize("name", SITE_OF)
+@pytest.mark.parametrize("blur", [0.02, 0.05])
+def test_heavily_blurred_photos_are_sent_back(shared_data, name, blur):
+    pictures = [read_photo(sample.image).pixels() for sample in photos_of(shared_data / name)[:60]]
+    blurred = [cv2.GaussianBlur(rgb, (0, 0), blur * max(rgb.shape)) for rgb in pictures]
+    assert np.mean([load(SITE_OF[name]).screen(rgb).outcome == "retake" for rgb in blurred]) >= 0.95
+
+
+@pytest.mark.parametrize("name", ["ham10000", "pad_ufes_20", "oral"])
+def test_the_model_card_holds_what_the_bundle_really_scores(shared_data, name):
+    card = load(SITE_OF[name]).card["test_results"][name]
+    for figure in ("refer_auc", "sensitivity", "specificity"):
+        found = measured(shared_data / name, SITE_OF[name])[name][figure]
+        # Another processor rounds a few photos to the other side of the threshold.
+        assert found["value"] == pytest.approx(card[figure]["value"], abs=max(0.01, 1.5 / found["n"]))

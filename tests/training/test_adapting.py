@@ -1,0 +1,35 @@
+"""Adapting a shipped model to real photos of one set must not cost it another."""
+
+from dataclasses import replace
+
+import pytest
+
+from lesionscope import Screener
+from lesionscope.models.bundle import find_bundle, read_bundle
+from lesionscope.sites import NEEDS_REFERRAL
+from lesionscope_host.datasets.labels import read_datasets
+from lesionscope_host.evaluation.trials import evaluate_screener
+from lesionscope_host.recipes import Request, trainer
+
+
+def split(folder, name):
+    return [replace(sample, mask=None) for sample in read_datasets([folder]) if sample.split == name]
+
+
+@pytest.mark.parametrize("only_referred", [False, True])
+def test_adapting_to_other_photos_keeps_what_the_model_knew(shared_data, tmp_path, only_referred):
+    # Dermoscopy photos are as far from the phone photos as a new clinic's could be, and the locator lets
+    # only those through that it is unsure of; waterloo adds another camera and a label of its own.
+    new = split(shared_data / "waterloo", "train") + split(shared_data / "isic2017", "train")[:300]
+    new = [sample for sample in new if sample.label in NEEDS_REFERRAL or not only_referred]
+    base = read_bundle(find_bundle("skin", None))
+    adapted = trainer("mobile")(Request("skin", new, NEEDS_REFERRAL, tmp_path, epochs=3, folds=2, base=base))
+
+    old_photos = split(shared_data / "pad_ufes_20", "val")
+    before, after = (
+        evaluate_screener(Screener(bundle), old_photos)["pad_ufes_20"] for bundle in (base, adapted)
+    )
+    assert after["refer_auc"]["value"] >= before["refer_auc"]["value"] - 0.02
+    assert after["sensitivity"]["value"] >= before["sensitivity"]["value"] - 0.02
+    old, new = base.manifest.classifier.threshold, adapted.manifest.classifier.threshold
+    assert new == old if only_referred else new <= old
