@@ -42,7 +42,9 @@ def walk(page, setup_code):
     save(page, "photo")
     tap(page, "Take photo")
     save(page, "questions")
-    send_answers(page)
+    send_answers(
+        page, changes="yes"
+    )  # so that the picture shows a referral, whatever a model makes of a drawing
     save(page, "result")
     page.get_by_role("radio", name="Heat map").check()
     save(page, "heat-map")

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from kiosk_support import wait_until
 from kiosk_support.bundles import shipped_version
 from lesionscope.models.bundle import read_bundle
+from lesionscope_host.evaluation.verdicts import find_verdict
 
 
 def test_screen_confirm_pull_train_evaluate_deploy_and_roll_back(host, north, south, tmp_path):
@@ -15,11 +16,14 @@ def test_screen_confirm_pull_train_evaluate_deploy_and_roll_back(host, north, so
         kiosk.screen(number, ("nevus", "melanoma")[number % 2], person_code=f"P{number}")
     host.run("pull", "--out", data)
     active = data / "north" / "active-skin.zip"
-    host.run("train", data, "--site", "skin", "--from", active, "--out", bundle)
+    host.run("train", data / "north", "--site", "skin", "--from", active, "--out", bundle)
     new = read_bundle(bundle).version
     assert new != old
     assert "has not been compared" in host.run("deploy", bundle, status=1)
-    host.run("evaluate", bundle, data, "--against", active)
+    host.run("evaluate", bundle, data / "south", "--against", active)
+    # What drawings teach a model is beside the point; that deploy heeds the verdict is not.
+    force = ["--force"] if find_verdict(bundle, new, old).worse else []
+    assert not force or "is worse" in host.run("deploy", bundle, status=1)
 
     done, seen = threading.Event(), [[], [], [], []]
 
@@ -33,7 +37,7 @@ def test_screen_confirm_pull_train_evaluate_deploy_and_roll_back(host, north, so
         ]
         try:
             wait_until(lambda: all(seen))
-            report = host.run("deploy", bundle)
+            report = host.run("deploy", bundle, *force)
             assert [kiosk.screen()["model"] for kiosk in (north, south)] == [new, new]
             wait_until(lambda: all(new in models for models in seen))
         finally:
