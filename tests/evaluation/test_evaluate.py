@@ -34,7 +34,7 @@ def drawn(tmp_path_factory):
 def bundle(tmp_path):
     numbers = itertools.count()
 
-    def write(threshold, trained_on=()):
+    def write(threshold, trained_on=(), card=None):
         """One that accepts every photo. Each has a version of its own."""
         shipped, number = read_bundle(find_bundle("skin", None)), next(numbers)
         fields = shipped.manifest.model_dump()
@@ -42,7 +42,7 @@ def bundle(tmp_path):
         fields["classifier"]["familiarity"]["max_distance"] = 1e9 + number
         fields["pipeline"]["min_sharpness"] = 0
         fields["pipeline"]["subject_check"] |= dict.fromkeys(SUBJECT_LIMITS, 1)
-        fields["card"] = {} if trained_on is None else {"trained_on": fingerprint(trained_on)}
+        fields["card"] = {"trained_on": fingerprint(trained_on)} if card is None else card
         write_bundle(replace(shipped, manifest=Manifest(**fields)), path := tmp_path / f"{number}.zip")
         return path
 
@@ -102,8 +102,9 @@ def test_another_photo_of_a_person_that_was_trained_on_is_overlap(bundle, drawn,
     assert list(found["overlap"].values()) == [2]
 
 
-def test_a_bundle_with_no_record_is_not_called_free_of_overlap(bundle, drawn):
-    assert "could not be checked" in run(bundle(0, trained_on=None), drawn).stderr
+@pytest.mark.parametrize("card", [{}, {"trained_on": ""}])
+def test_a_bundle_with_no_record_is_not_called_free_of_overlap(bundle, drawn, card):
+    assert "could not be checked" in run(bundle(0, card=card), drawn).stderr
 
 
 def test_data_without_splits_is_used_whole_unless_it_was_trained_on(bundle, drawn, tmp_path):
