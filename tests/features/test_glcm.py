@@ -11,9 +11,9 @@ offsets = st.lists(st.tuples(st.integers(-12, 12), st.integers(-12, 12)), min_si
 
 @st.composite
 def images(draw, most_levels=256):
-    levels = draw(st.one_of(st.sampled_from([2, 8, 15, 16, most_levels]), st.integers(2, most_levels)))
+    levels = draw(st.one_of(st.sampled_from([2, 3, 4, 8, most_levels]), st.integers(2, most_levels)))
     random = np.random.default_rng(draw(st.integers(0, 2**32 - 1)))
-    shape = draw(st.tuples(st.integers(1, 40), st.integers(1, 40)))
+    shape = draw(st.tuples(st.integers(1, 90), st.integers(1, 90)))
     return random.integers(0, levels, shape).astype(np.uint8), levels, random.random(shape) < 0.6
 
 

@@ -1,7 +1,7 @@
 """Grey-level co-occurrence matrices and Haralick's texture properties."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import cv2
 import numpy as np
@@ -9,11 +9,14 @@ import numpy as np
 from lesionscope.arrays import Floats, Grey, Integers, Mask
 
 _EXACT_COUNT = 1 << 24  # calcHist reports float32, which holds integers exactly up to here
+_PIXELS_PER_BIN = 4  # with fewer, summing a joint histogram costs more than it saves
+
+Offsets = Sequence[tuple[int, int]]
 
 
 def glcm(
     image: Grey,
-    offsets: Sequence[tuple[int, int]],
+    offsets: Offsets,
     levels: int,
     mask: Mask | None = None,
     symmetric: bool = False,
@@ -29,27 +32,77 @@ def glcm(
     """
     if image.ndim != 2 or image.dtype != np.uint8 or image.size == 0:
         raise ValueError(f"the image must be a 2-D uint8 array, not {image.dtype} {image.shape}")
+    if image.size >= 1 << 30:
+        raise ValueError("the image is over the limit of 2**30 pixels")
     if not 2 <= levels <= 256:
         raise ValueError(f"levels must be from 2 to 256, not {levels}")
     if levels < 256 and image.max() >= levels:
         raise ValueError(f"the image holds level {image.max()}; quantise it to {levels} levels first")
     if mask is not None and mask.shape != image.shape:
         raise ValueError(f"the mask's shape {mask.shape} differs from the image's {image.shape}")
+    counts = np.zeros((len(offsets), levels, levels), np.int32)
+    if levels < 256 and image.size >= _PIXELS_PER_BIN * (levels + 1) ** 3:
+        _count_two_at_a_time(counts, image, offsets, mask)
+    else:
+        _count_one_at_a_time(counts, image, offsets, mask)
+    if symmetric:
+        for matrix in counts:
+            matrix += cv2.transpose(matrix)
+    return counts
+
+
+def _histogram(planes: Sequence[Grey], bins: Sequence[int], mask: Mask | None = None) -> Integers:
+    """The joint histogram of equally sized planes. A value past its plane's bins is not counted."""
+    height, width = planes[0].shape
+    band, ranges = max(1, _EXACT_COUNT // width), [edge for count in bins for edge in (0, count)]
+    parts = (
+        cv2.calcHist(
+            [plane[top : top + band] for plane in planes],
+            range(len(planes)),
+            None if mask is None else mask[top : top + band],
+            bins,
+            ranges,
+        ).astype(np.int32)
+        for top in range(0, height, band)
+    )
+    total: Integers = reduce(np.add, parts)
+    return total
+
+
+def _count_one_at_a_time(counts: Integers, image: Grey, offsets: Offsets, mask: Mask | None) -> None:
     inside = None if mask is None else (mask != 0).view(np.uint8)
     height, width = image.shape
-    band = max(1, _EXACT_COUNT // width)
-    counts = np.zeros((len(offsets), levels, levels), np.int64)
     for matrix, (down, right) in zip(counts, offsets, strict=True):
-        left, end = max(0, -right), width - max(0, right)
-        last_row = height - max(0, down)
-        for top in range(max(0, -down), last_row if left < end else 0, band):
-            bottom = min(top + band, last_row)
-            here = np.s_[top:bottom, left:end]
-            there = np.s_[top + down : bottom + down, left + right : end + right]
+        if abs(down) < height and abs(right) < width:
+            here = np.s_[max(0, -down) : height - max(0, down), max(0, -right) : width - max(0, right)]
+            there = np.s_[max(0, down) : height + min(0, down), max(0, right) : width + min(0, right)]
             both = None if inside is None else inside[here] & inside[there]
-            pairs = cv2.calcHist([image[here], image[there]], [0, 1], both, [levels] * 2, [0, levels] * 2)
-            np.add(matrix, pairs, out=matrix, casting="unsafe")
-    return counts + counts.transpose(0, 2, 1) if symmetric else counts
+            matrix[:] = _histogram([image[here], image[there]], matrix.shape, both)
+
+
+def _count_two_at_a_time(counts: Integers, image: Grey, offsets: Offsets, mask: Mask | None) -> None:
+    """Counting costs the same per pixel however many neighbours are counted jointly, so this halves it.
+
+    Pixels outside the image or the mask get one extra level, which is dropped afterwards.
+    """
+    levels, (height, width) = counts.shape[1], image.shape
+    reachable = [
+        (k, down, right)
+        for k, (down, right) in enumerate(offsets)
+        if abs(down) < height and abs(right) < width
+    ]
+    margin = max((max(abs(down), abs(right)) for _, down, right in reachable), default=0)
+    if mask is not None:
+        image = np.where(mask, image, np.uint8(levels))
+    padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=(levels,))
+    for start in range(0, len(reachable), 2):
+        pair = reachable[start : start + 2]
+        neighbours = [padded[margin + down :, margin + right :][:height, :width] for _, down, right in pair]
+        joint = _histogram([image, *neighbours], [levels, *[levels + 1] * len(pair)]).reshape(
+            levels, levels + 1, -1
+        )
+        for (k, _, _), other_axis in zip(pair, (2, 1), strict=False):
+            counts[k] = joint.sum(axis=other_axis)[:, :levels]
 
 
 def glcm_properties(counts: Integers) -> dict[str, Floats]:
@@ -60,8 +113,10 @@ def glcm_properties(counts: Integers) -> dict[str, Floats]:
     """
     offsets, levels, _ = counts.shape
     cells = counts.reshape(offsets, -1)
-    p = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
-    contrast, dissimilarity, homogeneity, i, j, ii, jj = _weights(levels) @ p.T
+    used = np.flatnonzero(cells.any(axis=0))  # with many levels, most cells are empty
+    p = cells.take(used, axis=1).astype(np.float64)
+    p /= np.maximum(p.sum(axis=1, keepdims=True), 1)
+    contrast, dissimilarity, homogeneity, i, j, ii, jj = (p @ _weights(levels).take(used, axis=0)).T
     variance_i, variance_j = np.maximum(ii - i * i, 0), np.maximum(jj - j * j, 0)
     covariance = (ii + jj - contrast) / 2 - i * j
     varies = np.minimum(variance_i, variance_j) > 1e-9
@@ -80,4 +135,4 @@ def glcm_properties(counts: Integers) -> dict[str, Floats]:
 @lru_cache(maxsize=4)
 def _weights(levels: int) -> Floats:
     i, j = np.indices((levels, levels), dtype=np.float64).reshape(2, -1)
-    return np.stack([(i - j) ** 2, np.abs(i - j), 1 / (1 + (i - j) ** 2), i, j, i * i, j * j])
+    return np.stack([(i - j) ** 2, np.abs(i - j), 1 / (1 + (i - j) ** 2), i, j, i * i, j * j], axis=1)

@@ -28,6 +28,10 @@ class Box(NamedTuple):
     def centre(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
+    def longer_side(self, photo_size: tuple[int, int]) -> float:
+        """In pixels."""
+        return max(self.width * photo_size[0], self.height * photo_size[1])
+
 
 WHOLE = Box(0, 0, 1, 1)
 

@@ -1,6 +1,9 @@
 """One fully int8 TFLite network, safe to share between threads."""
 
+import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import cv2
@@ -61,6 +64,17 @@ class Network:
                 Quantised(self._interpreter.get_tensor(output["index"])[0], *output["quantization"])
                 for output in self._outputs
             ]
+
+
+@contextmanager
+def runtime_silenced() -> Iterator[None]:
+    """The runtime announces its first model on standard error, from C, and has no setting to stop that."""
+    with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as original:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 2)
 
 
 def softmax(logits: Floats) -> Floats:

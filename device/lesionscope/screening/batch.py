@@ -13,6 +13,7 @@ import cv2
 
 from lesionscope.errors import LesionscopeError, PhotoError
 from lesionscope.imaging.photo import SUFFIXES
+from lesionscope.models.network import runtime_silenced
 from lesionscope.screening.answers import Answers
 from lesionscope.screening.screener import Screener
 
@@ -34,6 +35,10 @@ class Batch:
     site: str
     model: str | None
     answers: Answers
+
+    def load_screener(self) -> Screener:
+        with runtime_silenced():
+            return Screener.load(self.site, model=self.model)
 
 
 def find_tasks(paths: Sequence[Path], masks: Path | None) -> tuple[list[Task], list[Path]]:
@@ -80,7 +85,7 @@ def _with_safe_masks(tasks: list[Task], masks: Path, paths: Sequence[Path]) -> l
 
 def screen_all(batch: Batch, tasks: Sequence[Task], jobs: int) -> Iterator[Report]:
     """A report for each task, in order."""
-    screener = Screener.load(batch.site, model=batch.model)
+    screener = batch.load_screener()
     workers = min(jobs, len(tasks) // _FILES_PER_WORKER)
     if workers < 2:
         yield from (_report(screener, batch, task) for task in tasks)
@@ -102,7 +107,7 @@ def _start_worker(batch: Batch) -> None:
     global _worker_screener
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     cv2.setNumThreads(1)
-    _worker_screener = Screener.load(batch.site, model=batch.model)
+    _worker_screener = batch.load_screener()
 
 
 def _screen_chunk(batch: Batch, tasks: Sequence[Task]) -> list[Report]:

@@ -10,7 +10,7 @@ from lesionscope.arrays import Floats, Mask, Rgb
 from lesionscope.features.colour import colour_statistics
 from lesionscope.features.glcm import glcm, glcm_properties
 from lesionscope.features.shape import shape_measures
-from lesionscope.imaging.crop import WHOLE, Box, cut
+from lesionscope.imaging.crop import WHOLE, Box, cut, short_side_needed
 from lesionscope.imaging.grey_levels import quantise_grey
 from lesionscope.imaging.photo import Photo
 from lesionscope.imaging.quality import sharpness
@@ -52,7 +52,14 @@ class Examiner:
         overview = cut(photo, WHOLE, self.locator.input_size)
         problem = checks.check_frame(overview, photo.size)
         stopwatch.lap("quality")
-        sighting = self.locator.locate(photo, overview)
+        sighting = self.locator.glance(overview)
+        stopwatch.lap("segmentation")
+        # A small lesion needs the JPEG decoded again, larger. Once, for both the closer look and the crop.
+        photo.pixels(
+            short_side_needed(frame_subject(sighting.outline, photo.size, framing), photo.size, framing.size)
+        )
+        stopwatch.lap("read")
+        sighting = self.locator.look_closer(photo, sighting)
         outline = sighting.outline
         stopwatch.lap("segmentation")
         box = frame_subject(outline, photo.size, framing)
@@ -75,9 +82,7 @@ class Examiner:
     def _check_distance(self, outline: Floats | None, photo: Photo) -> Cause | None:
         if outline is None or self._pipeline.framing.whole_photo:
             return None
-        seen = bounds(outline)
-        extent = max(seen.width * photo.size[0], seen.height * photo.size[1])
-        return Cause.TOO_FAR if extent < checks.MIN_LESION_PIXELS else None
+        return Cause.TOO_FAR if bounds(outline).longer_side(photo.size) < checks.MIN_LESION_PIXELS else None
 
     def measure(self, view: View, photo: Photo, stopwatch: Stopwatch) -> tuple[Rgb, dict[str, float]]:
         """The classifier's picture, and the named measurements. Shape is missing without an outline."""

@@ -16,6 +16,6 @@ def frame_subject(outline: Floats | None, photo_size: tuple[int, int], framing: 
     if outline is None:
         return square_around(WHOLE.centre, short_side, photo_size)
     subject = bounds(outline)
-    extent = max(subject.width * photo_size[0], subject.height * photo_size[1])
+    extent = subject.longer_side(photo_size)
     wanted = max(framing.context * extent, framing.min_share * short_side, framing.min_pixels)
     return square_around(subject.centre, max(min(wanted, short_side), _TIGHTEST_CONTEXT * extent), photo_size)

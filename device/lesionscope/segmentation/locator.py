@@ -33,9 +33,8 @@ class Locator:
         self._look_closer_below = look_closer_below
         self.input_size = self._network.input_shape[1]
 
-    def locate(self, photo: Photo, overview: Rgb) -> Sighting:
-        """`overview` is the whole photo at `input_size`."""
-        first = self.glance(overview)
+    def look_closer(self, photo: Photo, first: Sighting) -> Sighting:
+        """Improve on `glance` where the lesion was small or not found."""
         if not self._look_closer_below:
             return first
         if first.outline is None:
@@ -43,7 +42,7 @@ class Locator:
             centre, side = WHOLE.centre, min(photo.size) / 2
         else:
             seen = bounds(first.outline)
-            extent = max(seen.width * photo.size[0], seen.height * photo.size[1])
+            extent = seen.longer_side(photo.size)
             if extent >= self._look_closer_below * max(photo.size):
                 return first
             centre, side = seen.centre, max(_CLOSER_LOOK_CONTEXT * extent, _CLOSEST_LOOK * min(photo.size))
@@ -56,7 +55,7 @@ class Locator:
         return Sighting({**first.subjects, "bare_skin": bare_skin}, second.outline)
 
     def glance(self, overview: Rgb) -> Sighting:
-        """One look at the whole photo. Either network's doubt is enough to call it something other."""
+        """`overview` is the whole photo at `input_size`. Either network may call it something other."""
         sighting = self._look(overview, WHOLE)
         (log_odds,) = self._gate.run_on_picture(overview)[0].real().tolist()
         other = max(sighting.subjects["other"], 1 / (1 + math.exp(-log_odds)))
