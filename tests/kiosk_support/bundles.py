@@ -63,7 +63,7 @@ BAD_BUNDLES = {
     "failed self-test": (_rewritten(_wrong_self_test), "self-test"),
     "settings that do not fit": (
         _rewritten(lambda _, manifest: manifest["pipeline"]["framing"].update(size=96)),
-        "cannot screen",
+        "do not fit its manifest",
     ),
     "melanoma only": (
         _rewritten(lambda _, manifest: manifest["classifier"].update(refer_classes=["melanoma"])),
