@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from torch import nn
 
 from drawn_data import write_drawn_set
@@ -112,12 +113,14 @@ def test_a_changed_photo_or_label_starts_a_new_checkpoint(tmp_path):
 
 def test_a_locator_trained_briefly_and_exported_outlines_a_new_picture(tmp_path):
     samples = read_datasets([write_drawn_set(tmp_path / "drawn", "skin", 40)])
-    files = shipped.make_locator({"skin": samples}, tmp_path / "work", effort=0.02).files
+    noise = np.random.default_rng(0).integers(0, 256, (2, 160, 160, 3), np.uint8)
+    Image.fromarray(noise[0]).save(tmp_path / "noise.png")
+    other = [Sample("other", tmp_path / "noise.png", "other", "noise", "train")]
+    files = shipped.make_locator({"skin": samples, "other": other}, tmp_path / "work", effort=0.015).files
     assert set(files) == {LOCATOR, GATE}
     locator = Locator(files, 1, "skin", look_closer_below=0)
     drawing = draw("skin", 9000, (160, 160), suspicious=True)
     sighting = locator.glance(drawing.rgb)
     expected_centre = np.argwhere(drawing.mask).mean(axis=0)[::-1] / 160
     assert sighting.outline.mean(axis=0) == pytest.approx(expected_centre, abs=0.06)
-    noise = np.random.default_rng(0).integers(0, 256, (160, 160, 3), np.uint8)
-    assert sighting.subjects["other"] < 0.5 < locator.glance(noise).subjects["other"]
+    assert sighting.subjects["other"] < 0.5 < locator.glance(noise[1]).subjects["other"]

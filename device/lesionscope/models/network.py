@@ -17,6 +17,8 @@ try:
 except ImportError:  # the same runtime under its earlier name
     from tflite_runtime.interpreter import Interpreter
 
+_first_load = threading.Lock()  # taken once and never released
+
 
 @dataclass(frozen=True)
 class Quantised:
@@ -34,7 +36,8 @@ class Network:
     def __init__(self, tflite: bytes, threads: int = 1) -> None:
         try:
             self._interpreter = Interpreter(model_content=tflite, num_threads=threads)
-            self._interpreter.allocate_tensors()
+            with _first_load_silenced():
+                self._interpreter.allocate_tensors()
             (self._input,) = self._interpreter.get_input_details()
         except (ValueError, RuntimeError) as error:
             raise BundleError("a network in the bundle is not a TFLite model with one input") from error
@@ -67,8 +70,11 @@ class Network:
 
 
 @contextmanager
-def runtime_silenced() -> Iterator[None]:
+def _first_load_silenced() -> Iterator[None]:
     """The runtime announces its first model on standard error, from C, and has no setting to stop that."""
+    if not _first_load.acquire(blocking=False):
+        yield
+        return
     with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as original:  # noqa: PTH123
         os.dup2(nowhere.fileno(), 2)
         try:

@@ -13,7 +13,6 @@ import cv2
 
 from lesionscope.errors import LesionscopeError, PhotoError
 from lesionscope.imaging.photo import SUFFIXES
-from lesionscope.models.network import runtime_silenced
 from lesionscope.screening.answers import Answers
 from lesionscope.screening.screener import Screener
 
@@ -37,8 +36,7 @@ class Batch:
     answers: Answers
 
     def load_screener(self) -> Screener:
-        with runtime_silenced():
-            return Screener.load(self.site, model=self.model)
+        return Screener.load(self.site, model=self.model)
 
 
 def find_tasks(paths: Sequence[Path], masks: Path | None) -> tuple[list[Task], list[Path]]:

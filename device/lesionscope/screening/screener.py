@@ -32,7 +32,9 @@ class Screener:
 
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         self.manifest = manifest = bundle.manifest
-        self.site, self.model, self.card = manifest.site, bundle.version, manifest.card
+        self.site, self.model = manifest.site, bundle.version
+        # The photos' fingerprints are long, and mean nothing to a reader.
+        self.card = {name: entry for name, entry in manifest.card.items() if name != "trained_on"}
         self._examiner = Examiner(self.site, manifest.pipeline, bundle.files, threads)
         trunk, head = Network(bundle.files[TRUNK], threads), Network(bundle.files[HEAD])
         self._classifier = Classifier(trunk, head, manifest.classifier)

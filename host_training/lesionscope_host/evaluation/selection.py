@@ -10,9 +10,9 @@ from lesionscope_host.datasets.samples import DataError, Sample
 
 def groups_seen(screener: Screener, samples: Sequence[Sample]) -> set[str] | None:
     """The groups with a photo that it trained or was calibrated on; None if its card does not say."""
-    if not screener.card.get("trained_on"):
+    if not screener.manifest.card.get("trained_on"):
         return None
-    recorded = recorded_in(screener.card["trained_on"], samples)
+    recorded = recorded_in(screener.manifest.card["trained_on"], samples)
     return {sample.group for sample, known in zip(samples, recorded, strict=True) if known}
 
 
