@@ -48,6 +48,12 @@ def test_a_few_melanomas_cannot_hide_among_many_carcinomas():
     )
 
 
+def test_one_data_sets_easy_melanomas_cannot_hide_anothers_hard_ones():
+    hard = [replace(sample, dataset="phones") for sample in people("melanoma", 29)]
+    risks = np.concatenate([np.linspace(0.8, 1, 1000), np.arange(1, 30) / 100])
+    assert choose_threshold(risks, people("melanoma", 1000) + hard, REFER) == 0.03
+
+
 def test_only_enough_sick_people_of_a_group_validate_it():
     held_out = people("melanoma", 30, fitzpatrick="6") + people("nevus", 500, age="9")
     held_out += [replace(sample, group="one") for sample in people("melanoma", 50, region="nail")]

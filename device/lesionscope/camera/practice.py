@@ -15,6 +15,7 @@ _WIDTH, _HEIGHT = 1280, 960
 _SWAY = 6  # pixels of hand movement, which show that the preview is live
 _CANVAS = (_WIDTH + 2 * _SWAY, _HEIGHT + 2 * _SWAY)
 _PIXELS_PER_MM = 40
+_FIRST_DRAWING = 2  # the skin model finds an earlier one unfamiliar, a confusing first result
 
 
 class PracticeCamera(Camera):
@@ -49,7 +50,7 @@ class PracticeCamera(Camera):
 
     def _draw(self, subject: str, seed: int) -> Rgb:
         if subject in SITES:
-            return draw(subject, seed, _CANVAS, suspicious=seed % 2 == 0).rgb
+            return draw(subject, _FIRST_DRAWING + seed, _CANVAS, suspicious=seed % 2 == 0).rgb
         card = np.full((_CANVAS[1], _CANVAS[0], 3), (228, 225, 219), np.uint8)
         if subject == "ruler":
             ink, middle = (40, 40, 40), _HEIGHT // 2
