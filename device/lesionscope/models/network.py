@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import cv2
@@ -36,7 +36,8 @@ class Network:
     def __init__(self, tflite: bytes, threads: int = 1) -> None:
         try:
             self._interpreter = Interpreter(model_content=tflite, num_threads=threads)
-            with _first_load_silenced():
+            # Only the first load is announced, and it comes before other threads have errors to print.
+            with stderr_silenced() if _first_load.acquire(blocking=False) else nullcontext():
                 self._interpreter.allocate_tensors()
             (self._input,) = self._interpreter.get_input_details()
         except (ValueError, RuntimeError) as error:
@@ -70,11 +71,8 @@ class Network:
 
 
 @contextmanager
-def _first_load_silenced() -> Iterator[None]:
-    """The runtime announces its first model on standard error, from C, and has no setting to stop that."""
-    if not _first_load.acquire(blocking=False):
-        yield
-        return
+def stderr_silenced() -> Iterator[None]:
+    """LiteRT logs routine news to standard error, from C, and has no setting to stop that."""
     with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as original:  # noqa: PTH123
         os.dup2(nowhere.fileno(), 2)
         try:

@@ -1,17 +1,17 @@
 """Convert a PyTorch network to a TFLite file whose input, weights and outputs are all int8."""
 
-import contextlib
 import copy
 import io
 import warnings
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lesionscope.arrays import Floats
-from lesionscope.models.network import Network
+from lesionscope.models.network import Network, stderr_silenced
 
 _MAX_RELATIVE_ERROR = 0.5  # rounding alone stays well under this; a wrong conversion does not
 _CHECKED_EXAMPLES = 16
@@ -19,37 +19,38 @@ _CHECKED_EXAMPLES = 16
 
 def export_int8(network: nn.Module, examples: Sequence[Floats]) -> bytes:
     """`examples` set the range of each tensor. They have no batch axis, and pictures are channels-last."""
+    inputs = [np.asarray(example, np.float32)[None] for example in examples]
+    chatter = io.StringIO()
+    with redirect_stdout(chatter), stderr_silenced(), warnings.catch_warnings(action="ignore"):
+        network, tflite = _convert(network, inputs)
+    _check_agreement(network, Network(tflite), inputs[:_CHECKED_EXAMPLES])
+    return tflite
+
+
+def _convert(network: nn.Module, inputs: Sequence[Floats]) -> tuple[nn.Module, bytes]:
+    """The network as it was handed to the converter, and the int8 file."""
     # Imported here because they take seconds, and a training run needs them only at its end.
     import litert_torch
     from ai_edge_quantizer import Quantizer, calibrator, recipe, recipe_manager
     from ai_edge_quantizer.utils import qsv_utils
 
-    inputs = [np.asarray(example, np.float32)[None] for example in examples]
     first = torch.from_numpy(inputs[0])
     # The converter silently misreads weights that are stored channels-last.
     network = copy.deepcopy(network).to(memory_format=torch.contiguous_format).eval()
     if first.ndim == 4:
         maps = [index for index, out in enumerate(_run(network, first.permute(0, 3, 1, 2))) if out.ndim == 4]
         network = litert_torch.to_channel_last_io(network, args=[0], outputs=maps).eval()
-    chatter = io.StringIO()
-    with (
-        contextlib.redirect_stdout(chatter),
-        contextlib.redirect_stderr(chatter),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        in_float = bytearray(litert_torch.convert(network, (first,)).model_content())
-        plan = recipe_manager.RecipeManager()
-        plan.load_quantization_recipe(recipe.static_wi8_ai8())
-        # A picture's feature maps can lose their rarest peaks, but a head's logits cannot.
-        widen = _lean_outwards if first.ndim == 4 else qsv_utils.min_max_update
-        ranges = calibrator.Calibrator(in_float, torch.get_num_threads(), qsv_update_func=widen)
-        ranges.calibrate({"serving_default": [{"args_0": values} for values in inputs]}, plan)
-        quantised = Quantizer(in_float, recipe.static_wi8_ai8()).quantize(
-            ranges.get_model_qsvs(), enable_progress_report=False
-        )
-    tflite = bytes(quantised.quantized_model)
-    _check_agreement(network, Network(tflite), inputs[:_CHECKED_EXAMPLES])
-    return tflite
+    in_float = bytearray(litert_torch.convert(network, (first,)).model_content())
+    plan = recipe_manager.RecipeManager()
+    plan.load_quantization_recipe(recipe.static_wi8_ai8())
+    # A picture's feature maps can lose their rarest peaks, but a head's logits cannot.
+    widen = _lean_outwards if first.ndim == 4 else qsv_utils.min_max_update
+    ranges = calibrator.Calibrator(in_float, torch.get_num_threads(), qsv_update_func=widen)
+    ranges.calibrate({"serving_default": [{"args_0": values} for values in inputs]}, plan)
+    quantised = Quantizer(in_float, recipe.static_wi8_ai8()).quantize(
+        ranges.get_model_qsvs(), enable_progress_report=False
+    )
+    return network, bytes(quantised.quantized_model)
 
 
 def _lean_outwards(so_far: dict[str, Floats], example: dict[str, Floats]) -> dict[str, Floats]:

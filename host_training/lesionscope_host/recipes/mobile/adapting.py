@@ -82,7 +82,7 @@ def adapt(request: Request, base: Bundle) -> Bundle:
         not_validated = tuple(group for group in not_validated if group in still)
     notes = [
         note,
-        *([f"{unusable} photos were left out because the kiosk would ask for a retake."] * bool(unusable)),
+        *([f"Photos left out because the kiosk would ask for a retake: {unusable}"] * bool(unusable)),
     ]
     card = base.manifest.card
     return assemble(
