@@ -1,4 +1,4 @@
-"""Adapt shipped models to 200 photos of one data set, without masks, and measure them on that set and another.
+"""Adapt shipped models to 200 photos of one data set, and measure them on that set and on another.
 
 python tests/benchmarks/forgetting.py [FOLDER OF DATA SETS]
 """
@@ -30,7 +30,7 @@ def split(name, which):
 def change(bundles, name):
     figures = [evaluate_screener(Screener(bundle), split(name, "test"))[name] for bundle in bundles]
     before, after = (found.get("refer_auc") or found["melanoma_auc"] for found in figures)
-    return f"{before['value']:.3f} to {after['value']:.3f} ({after['low']:.2f}–{after['high']:.2f}), n={after['n']}"
+    return "{old:.3f} to {value:.3f} ({low:.2f}–{high:.2f}), n={n}".format(old=before["value"], **after)
 
 
 print("| Model | Adapted to | AUC on that set | Other set | AUC on it |\n|---|---|---|---|---|")

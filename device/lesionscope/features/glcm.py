@@ -47,7 +47,7 @@ def glcm(
         _count_one_at_a_time(counts, image, offsets, mask)
     if symmetric:
         for matrix in counts:
-            matrix += cv2.transpose(matrix)
+            cv2.add(matrix, cv2.transpose(matrix), dst=matrix)
     return counts
 
 

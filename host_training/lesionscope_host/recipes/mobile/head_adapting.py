@@ -87,7 +87,8 @@ def adapt_head(memory: Memory, views: Floats, allowed: Floats, refer: Floats) ->
             _RIDGE_WORTH * change.weight.square().sum() + change.bias.square().sum() + 0.1 * selection[0] ** 2
         )
         # However many new photos there are, they never outweigh the old.
-        return (misfit + max(_REPLAY_WORTH, 2 * photos) * forgetting + penalty) / (photos + _REPLAY_WORTH)
+        total: Tensor = misfit + max(_REPLAY_WORTH, 2 * photos) * forgetting + penalty
+        return total / (photos + _REPLAY_WORTH)
 
     minimise(loss, [*change.parameters(), selection])
     with torch.no_grad():

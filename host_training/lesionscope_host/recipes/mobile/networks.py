@@ -52,12 +52,13 @@ class _Backbone(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.stages: Any = timm.create_model(
+        stages: Any = timm.create_model(
             BACKBONE, pretrained=True, features_only=True, out_indices=(1, 2, 3, 4)
         )
-        self.widths: list[int] = self.stages.feature_info.channels()
+        self.stages = stages
+        self.widths: list[int] = stages.feature_info.channels()
         # The first layers find edges and colours in any photo, and their gradients cost the most.
-        for layers in (self.stages.conv_stem, self.stages.bn1, self.stages.blocks[0]):
+        for layers in (stages.conv_stem, stages.bn1, stages.blocks[0]):
             layers.requires_grad_(False)
 
     def forward(self, rgb: Tensor) -> list[Tensor]:
@@ -98,8 +99,8 @@ class GateNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.imagenet: Any = timm.create_model(BACKBONE, pretrained=True, num_classes=0)
-        self.other = nn.Linear(self.imagenet.head_hidden_size, 1)
+        imagenet: Any = timm.create_model(BACKBONE, pretrained=True, num_classes=0)
+        self.imagenet, self.other = imagenet, nn.Linear(imagenet.head_hidden_size, 1)
 
     def describe(self, rgb: Tensor) -> Tensor:
         features: Tensor = self.imagenet(_normalise(rgb))
