@@ -1,7 +1,7 @@
 import select
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from kiosk_support.bundles import BAD_BUNDLES, shipped_version, variant
 from lesionscope_host.evaluation.verdicts import Verdict, record_verdict
@@ -45,7 +45,11 @@ def relay_that_kills(kiosk, after_bytes):
 
     def relay():
         while kiosk.process.poll() is None:
-            with listener.accept()[0] as near, socket.create_connection(("127.0.0.1", kiosk.port)) as far:
+            with (
+                suppress(ConnectionError),  # a client may hang up abruptly, and then connect again
+                listener.accept()[0] as near,
+                socket.create_connection(("127.0.0.1", kiosk.port)) as far,
+            ):
                 other, sent = {near: far, far: near}, 0
                 while sent < after_bytes and (
                     data := (source := select.select(other, [], [])[0][0]).recv(9999)

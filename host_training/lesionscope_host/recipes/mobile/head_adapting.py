@@ -88,7 +88,7 @@ def adapt_head(memory: Memory, views: Floats, allowed: Floats, refer: Floats) ->
         )
         # However many new photos there are, they never outweigh the old.
         total: Tensor = misfit + max(_REPLAY_WORTH, 2 * photos) * forgetting + penalty
-        return total / (photos + _REPLAY_WORTH)
+        return total.div(photos + _REPLAY_WORTH)
 
     minimise(loss, [*change.parameters(), selection])
     with torch.no_grad():
