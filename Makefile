@@ -7,7 +7,9 @@ ARGS ?=
 DATA ?= data
 SHIPPED := device/lesionscope/models/shipped
 
-.PHONY: run test lint models bench bench-kiosk bench-training lock
+METHODS ?= roi-glcm abcd sdp-rbm firefly-cnn alexnet-elm
+
+.PHONY: run test lint models method-models reproduce bench-methods bench bench-kiosk bench-training lock
 
 run: $(DEVICE)/.ready
 	$(DEVICE)/bin/lesionscope serve $(ARGS)
@@ -23,6 +25,24 @@ lint: $(DEV)/.ready
 
 models: $(DEV)/.ready
 	$(DEV)/bin/lesionscope-host rebuild "$(DATA)" --out $(SHIPPED)
+
+# After `models`, since the published methods use the default bundles' locator.
+method-models: $(DEV)/.ready
+	for recipe in $(METHODS); do \
+		$(DEV)/bin/lesionscope-host rebuild "$(DATA)" --recipe $$recipe --out $(SHIPPED) || exit; \
+	done
+
+data_roi-glcm := ham10000
+data_abcd := waterloo
+data_sdp-rbm := isic2017
+data_firefly-cnn := oral
+data_alexnet-elm := isic2017 ham10000
+reproduce: $(addprefix reproduce-,$(METHODS))
+reproduce-%: $(DEV)/.ready
+	$(DEV)/bin/lesionscope-host reproduce $* $(foreach name,$(data_$*),"$(DATA)/$(name)") $(ARGS)
+
+bench-methods: $(DEV)/.ready
+	$(DEV)/bin/python tests/benchmarks/methods.py "$(DATA)" $(ARGS)
 
 bench: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/pipeline.py $(ARGS)

@@ -12,9 +12,8 @@ from PIL import Image
 from lesionscope.camera.drawings import draw
 from lesionscope.errors import AnswerError
 from lesionscope.models import manifest
-from lesionscope.models.bundle import HEAD, SELF_TEST, TRUNK, Bundle, checksum
+from lesionscope.models.bundle import LOCATOR, SELF_TEST, Bundle, checksum, shipped_locator
 from lesionscope.models.classifier import Classifier
-from lesionscope.models.network import Network
 from lesionscope.screening.answers import read_answers
 from lesionscope.screening.self_test import run_self_test
 from lesionscope.segmentation.locator import Locator
@@ -54,13 +53,15 @@ def assemble(
     card: dict[str, Any],
     **other_fields: Any,
 ) -> Bundle:
+    """With no locator among the networks, the bundle uses the shipped locator and gate."""
+    borrowed = {} if LOCATOR in networks else shipped_locator(site)
     picture = io.BytesIO()
     Image.fromarray(draw(site, 0, (pipeline.framing.size,) * 2).rgb).save(picture, "PNG")
     files = {**networks, SELF_TEST: picture.getvalue()}
     self_test = run_self_test(
         files[SELF_TEST],
-        Locator(files, 1, site, look_closer_below=0),
-        Classifier(Network(files[TRUNK]), Network(files[HEAD]), classifier),
+        None if borrowed else Locator(files, 1, site, look_closer_below=0),
+        Classifier.load(files, classifier),
         pipeline.framing.size,
     )
     return Bundle(
@@ -72,9 +73,10 @@ def assemble(
             self_test=self_test,
             checksums={name: checksum(data) for name, data in files.items()},
             card={"use": _USE, "looks_for": list(classifier.refer_classes), **card},
+            uses_shipped_locator=True if borrowed else None,
             **other_fields,
         ),
-        files,
+        files | borrowed,
     )
 
 

@@ -4,7 +4,18 @@ from importlib.util import find_spec
 
 from lesionscope.commands.program import Program
 
-_COMMANDS = ("inspect", "train", "evaluate", "pair", "status", "pull", "deploy", "rollback", "rebuild")
+_COMMANDS = (
+    "inspect",
+    "train",
+    "evaluate",
+    "reproduce",
+    "pair",
+    "status",
+    "pull",
+    "deploy",
+    "rollback",
+    "rebuild",
+)
 
 program = Program(
     name="lesionscope-host",

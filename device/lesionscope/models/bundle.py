@@ -37,7 +37,7 @@ class Bundle:
     @cached_property
     def version(self) -> str:
         """Changes with anything that can change a result, and not with the model card."""
-        digest = checksum(self.manifest.model_dump_json(exclude={"card"}).encode())
+        digest = checksum(self.manifest.model_dump_json(exclude={"card"}, exclude_none=True).encode())
         return f"{self.manifest.recipe}-{self.manifest.site}-{digest[:8]}"
 
 
@@ -62,7 +62,7 @@ def read_bundle(path: str | PathLike[str]) -> Bundle:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise BundleError(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES // 10**6} MB")
             manifest = _parse_manifest(_member(archive, MANIFEST))
-            files = {name: _member(archive, name) for name in FILES}
+            files = {name: _member(archive, name) for name in _carried(manifest)}
         for name, data in files.items():
             if checksum(data) != manifest.checksums.get(name):
                 raise BundleError(f"{name} does not match its checksum")
@@ -72,7 +72,22 @@ def read_bundle(path: str | PathLike[str]) -> Bundle:
         raise BundleError(f"{path}: not a bundle, or cut short or damaged") from error
     except BundleError as error:
         raise BundleError(f"{path}: {error}") from error
+    if manifest.uses_shipped_locator:
+        files |= shipped_locator(manifest.site)
     return Bundle(manifest, files)
+
+
+def shipped_locator(site: str) -> dict[str, bytes]:
+    """The locator and the gate of the site's default bundle."""
+    files = read_bundle(find_bundle(site, None)).files
+    return {name: files[name] for name in (LOCATOR, GATE)}
+
+
+def _carried(manifest: Manifest) -> list[str]:
+    """A bundle that uses the shipped locator may also do without a trunk."""
+    if not manifest.uses_shipped_locator:
+        return list(FILES)
+    return [name for name in (TRUNK, HEAD, SELF_TEST) if name != TRUNK or name in manifest.checksums]
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -100,8 +115,11 @@ def _parse_manifest(text: bytes) -> Manifest:
 def write_bundle(bundle: Bundle, path: Path) -> None:
     """The same bundle always gives the same bytes, and a reader never sees half of them."""
     partial = path.with_name(path.name + ".partial")
+    manifest = bundle.manifest
+    borrowed = (LOCATOR, GATE) if manifest.uses_shipped_locator else ()
+    files = {name: data for name, data in bundle.files.items() if name not in borrowed}
     with zipfile.ZipFile(partial, "w") as archive:
-        for name, data in {MANIFEST: bundle.manifest.model_dump_json().encode(), **bundle.files}.items():
+        for name, data in {MANIFEST: manifest.model_dump_json(exclude_none=True).encode(), **files}.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)

@@ -2,12 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from lesionscope.arrays import Floats, Rgb
+from lesionscope.imaging.photo import Photo
+from lesionscope.imaging.resize import resize
 from lesionscope.models import manifest, scoring
+from lesionscope.models.bundle import HEAD, TRUNK
 from lesionscope.models.network import Network
+
+_NO_VECTOR = np.empty(0, np.float32)
 
 
 @dataclass(frozen=True)
@@ -19,23 +25,31 @@ class Verdict:
     cells: Floats  # the trunk's embedding of each cell of the crop
 
 
-def embed(trunk: Network, picture: Rgb) -> tuple[Floats, Floats]:
-    """Each cell's embedding, and their mean."""
-    cells = trunk.run_on_picture(picture)[0].real()
+def embed(trunk: Network | None, picture: Rgb | None) -> tuple[Floats, Floats]:
+    """Each cell's embedding, and their mean. A trunk that ends in a vector has one cell."""
+    cells = _NO_VECTOR if trunk is None or picture is None else trunk.run_on_picture(picture)[0].real()
+    cells = np.array(cells, ndmin=3)
     return cells, cells.mean(axis=(0, 1))
 
 
 class Classifier:
-    def __init__(self, trunk: Network, head: Network, settings: manifest.Classifier) -> None:
+    def __init__(self, trunk: Network | None, head: Network, settings: manifest.Classifier) -> None:
         self._trunk, self._head, self._settings = trunk, head, settings
         self._refer = np.isin(settings.classes, settings.refer_classes)
         self._class_means = np.array(settings.familiarity.class_means, np.float32)
         self._whitening = np.array(settings.familiarity.whitening, np.float32)
 
-    def classify(self, picture: Rgb, measurements: Mapping[str, float]) -> Verdict:
+    @classmethod
+    def load(cls, files: Mapping[str, bytes], settings: manifest.Classifier, threads: int = 1) -> Self:
+        trunk = Network(files[TRUNK], threads) if TRUNK in files else None
+        return cls(trunk, Network(files[HEAD]), settings)
+
+    def classify(
+        self, picture: Rgb | None, measurements: Mapping[str, float], vector: Floats = _NO_VECTOR
+    ) -> Verdict:
         settings = self._settings
         cells, embedding = embed(self._trunk, picture)
-        standard = self._standardise(embedding, measurements)
+        standard = self._standardise(np.concatenate([embedding, vector]), measurements)
         risk, probabilities = scoring.calibrate(self._logits(standard), settings.calibration, self._refer)
         distance = scoring.strangeness(standard.astype(np.float32), self._class_means, self._whitening)
         return Verdict(
@@ -45,6 +59,15 @@ class Classifier:
             unfamiliar=bool(distance > settings.familiarity.max_distance),
             cells=cells,
         )
+
+    def probe(self, photo: Photo) -> Verdict:
+        """Classify a fixed input. It skips the method, whose rounding may differ between machines."""
+        picture = None if self._trunk is None else resize(photo.pixels(), *self._trunk.input_shape[2:0:-1])
+        spread = self._settings.head_input
+        inputs = spread.mean + np.sin(np.arange(len(spread.mean))) * spread.deviation
+        first_feature = len(inputs) - len(spread.features)
+        vector = inputs[len(embed(self._trunk, picture)[1]) : first_feature]
+        return self.classify(picture, dict(zip(spread.features, inputs[first_feature:], strict=True)), vector)
 
     def heat_map(self, cells: Floats, measurements: Mapping[str, float]) -> Floats:
         """A class activation map: 1 at the cell that speaks most for referral, 0 at and below the average."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from lesionscope.sites import SITES, referral_classes
 
@@ -42,6 +42,13 @@ class Texture(_Part):
     offsets: Annotated[tuple[tuple[int, int], ...], Field(min_length=1, max_length=64)]
 
 
+class Method(_Part):
+    """A module of `lesionscope.methods`, which describes the photo to the classifier in its own way."""
+
+    name: Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
+    parameters: dict[str, JsonValue] = {}
+
+
 class Pipeline(_Part):
     subject_check: SubjectCheck
     framing: Framing
@@ -49,6 +56,7 @@ class Pipeline(_Part):
     classifier_steps: tuple[Step, ...]
     measurement_steps: tuple[Step, ...]  # applied after the classifier's
     texture: Texture
+    method: Method | None = None
 
 
 class HeadInput(_Part):
@@ -111,6 +119,7 @@ class Manifest(_Part):
     self_test: SelfTest
     checksums: dict[str, str]
     card: dict[str, Any]
+    uses_shipped_locator: Literal[True] | None = None  # and gate, in place of carrying its own
 
     @model_validator(mode="after")
     def _site_is_known(self) -> Self:

@@ -11,9 +11,8 @@ import numpy as np
 from lesionscope.arrays import Rgb
 from lesionscope.errors import BundleError, LesionscopeError
 from lesionscope.imaging.photo import Photo, read_photo
-from lesionscope.models.bundle import HEAD, TRUNK, Bundle, find_bundle, read_bundle
+from lesionscope.models.bundle import Bundle, find_bundle, read_bundle
 from lesionscope.models.classifier import Classifier
-from lesionscope.models.network import Network
 from lesionscope.screening.answers import Answers, read_answers
 from lesionscope.screening.causes import LOOKED_ONLY_FOR, REASONS, Cause
 from lesionscope.screening.examiner import Examiner
@@ -34,9 +33,8 @@ class Screener:
         self.manifest = manifest = bundle.manifest
         self.site, self.model, self.card = manifest.site, bundle.version, manifest.card
         self._examiner = Examiner(self.site, manifest.pipeline, bundle.files, threads)
-        trunk, head = Network(bundle.files[TRUNK], threads), Network(bundle.files[HEAD])
-        self._classifier = Classifier(trunk, head, manifest.classifier)
-        check_self_test(bundle, self._examiner.locator, self._classifier)
+        self._classifier = Classifier.load(bundle.files, manifest.classifier, threads)
+        check_self_test(bundle, self._examiner, self._classifier)
 
     @classmethod
     def load(cls, site: str, threads: int = 1, model: str | PathLike[str] | None = None) -> Self:
@@ -74,8 +72,9 @@ class Screener:
             timings_ms=stopwatch.laps_ms,
         )
         if view.problem is None:
-            picture, measurements = self._examiner.measure(view, photo, stopwatch)
-            verdict = self._classifier.classify(picture, measurements)
+            description = self._examiner.describe(view, photo, stopwatch)
+            measurements = description.measurements
+            verdict = self._classifier.classify(description.picture, measurements, description.vector)
             stopwatch.lap("classifier")
             result = replace(
                 result,
@@ -90,8 +89,12 @@ class Screener:
                     if name in measurements
                 },
                 crop=view.box,
-                heat_map=partial(self._classifier.heat_map, verdict.cells, measurements),
             )
+            # A method's picture need not line up with the crop.
+            if self.manifest.pipeline.method is None and verdict.cells.shape[0] > 1:
+                result = replace(
+                    result, heat_map=partial(self._classifier.heat_map, verdict.cells, measurements)
+                )
         return self.decide(result, answers, history)
 
     def decide(

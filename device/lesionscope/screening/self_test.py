@@ -3,19 +3,24 @@
 import numpy as np
 
 from lesionscope.errors import BundleError, PhotoError
-from lesionscope.features.names import MEASUREMENTS
 from lesionscope.imaging.crop import WHOLE, cut
 from lesionscope.imaging.photo import decode_photo
 from lesionscope.models.bundle import SELF_TEST, Bundle
 from lesionscope.models.classifier import Classifier
 from lesionscope.models.manifest import SelfTest
+from lesionscope.screening.examiner import Examiner
+from lesionscope.screening.stopwatch import Stopwatch
 from lesionscope.segmentation.locator import Locator
 
 _TOLERANCE = 0.05  # int8 kernels round differently from one processor and runtime to another
 
 
-def run_self_test(picture: bytes, locator: Locator, classifier: Classifier, size: int) -> SelfTest:
+def run_self_test(picture: bytes, locator: Locator | None, classifier: Classifier, size: int) -> SelfTest:
+    """Without a locator of its own, a bundle answers for its classifier alone."""
     photo = decode_photo(picture, SELF_TEST)
+    if locator is None:
+        probabilities = classifier.probe(photo).probabilities
+        return SelfTest(subject_probabilities=(), class_probabilities=tuple(probabilities.values()))
     sighting = locator.glance(cut(photo, WHOLE, locator.input_size))
     verdict = classifier.classify(cut(photo, WHOLE, size), {})
     return SelfTest(
@@ -24,15 +29,21 @@ def run_self_test(picture: bytes, locator: Locator, classifier: Classifier, size
     )
 
 
-def check_self_test(bundle: Bundle, locator: Locator, classifier: Classifier) -> None:
+def check_self_test(bundle: Bundle, examiner: Examiner, classifier: Classifier) -> None:
     manifest = bundle.manifest
     # A feature that is never measured would silently count as average for every photo.
-    if unknown := sorted(set(manifest.classifier.head_input.features) - MEASUREMENTS):
+    if unknown := sorted(set(manifest.classifier.head_input.features) - examiner.measurement_names):
         raise BundleError(f"it needs the feature {unknown[0]!r}, which this program does not measure")
+    locator = None if manifest.uses_shipped_locator else examiner.locator
     try:
+        if manifest.pipeline.method:  # what it gives must fit the networks
+            photo = decode_photo(bundle.files[SELF_TEST], SELF_TEST)
+            described = examiner.describe(examiner.view_around(None, photo), photo, Stopwatch())
+            classifier.classify(described.picture, described.measurements, described.vector)
         found = run_self_test(bundle.files[SELF_TEST], locator, classifier, manifest.pipeline.framing.size)
         gaps = [
-            np.abs(np.subtract(values, getattr(manifest.self_test, name))).max() for name, values in found
+            np.abs(np.subtract(values, getattr(manifest.self_test, name))).max(initial=0)
+            for name, values in found
         ]
     except (ValueError, IndexError, PhotoError) as error:
         raise BundleError("its files do not fit its manifest") from error

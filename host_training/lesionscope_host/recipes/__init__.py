@@ -1,15 +1,21 @@
-"""Ways to train a bundle. Each is a subpackage whose `recipe` module has `train(request) -> Bundle`."""
+"""Ways to train a bundle.
+
+Each is a module, or a subpackage's `recipe` module, with `train(request) -> Bundle`. A published method
+also has `SITE`, the `DATASETS` of its shipped bundle, and `reproduce(experiment)`.
+"""
 
 import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
-from lesionscope.models.bundle import Bundle
+from lesionscope.models.bundle import DEFAULT_RECIPE, Bundle
 from lesionscope_host.datasets.labels import Sample
 
-RECIPES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if module.ispkg)
+RECIPES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
+PUBLISHED = tuple(name for name in RECIPES if name != DEFAULT_RECIPE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,11 @@ class Request:
     earlier_run: Path | None = None  # the work folder whose trunk to start from, in place of ImageNet's
 
 
+def recipe_module(recipe: str) -> ModuleType:
+    module = import_module(f"{__name__}.{recipe.replace('-', '_')}")
+    return import_module(f"{module.__name__}.recipe") if hasattr(module, "__path__") else module
+
+
 def trainer(recipe: str) -> Callable[[Request], Bundle]:
-    train: Callable[[Request], Bundle] = import_module(f"{__name__}.{recipe.replace('-', '_')}.recipe").train
+    train: Callable[[Request], Bundle] = recipe_module(recipe).train
     return train

@@ -33,7 +33,7 @@ def export_locator(locator: LocatorNetwork, pictures: Sequence[Rgb]) -> bytes:
     return export_int8(locator, pictures)
 
 
-def export_head(head: nn.Linear, standard: Floats) -> bytes:
+def export_head(head: nn.Module, standard: Floats) -> bytes:
     typical = standard[np.random.default_rng(0).permutation(len(standard))[:_HEAD_EXAMPLES]]
     # Stretched copies leave room in the int8 ranges for photos more extreme than any seen here.
     return export_int8(head, [*typical, *(1.3 * typical).clip(-INPUT_LIMIT, INPUT_LIMIT)])

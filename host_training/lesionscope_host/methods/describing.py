@@ -1,0 +1,96 @@
+"""Run labelled photos through a method's device steps, and keep what they give."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from lesionscope.arrays import Floats
+from lesionscope.imaging.crop import WHOLE
+from lesionscope.imaging.photo import Photo, read_photo
+from lesionscope.methods import Description, Subject
+from lesionscope.models.bundle import checksum, find_bundle, read_bundle
+from lesionscope.models.manifest import Method
+from lesionscope.models.scoring import join_inputs
+from lesionscope.screening.examiner import Examiner, View
+from lesionscope.screening.stopwatch import Stopwatch
+from lesionscope.segmentation.outline import trace_outline
+from lesionscope_host.datasets.pixels import load_mask
+from lesionscope_host.datasets.samples import Sample
+from lesionscope_host.processes import shared_map
+
+Made = TypeVar("Made")
+
+
+@dataclass(frozen=True)
+class Described:
+    sample: Sample
+    usable: bool  # false where the kiosk would ask for a retake
+    description: Description
+
+    def inputs(self, features: tuple[str, ...] = ()) -> Floats:
+        """The method's vector, then the named measurements; NaN for one that is missing."""
+        return join_inputs(self.description.vector, self.description.measurements, features)
+
+
+class Describer:
+    """The site's default pipeline, with a method added.
+
+    With `given_masks`, a photo that has a mask is outlined by it and not checked, as in the papers.
+    """
+
+    def __init__(self, site: str, method: Method | None = None, given_masks: bool = False) -> None:
+        self.default = read_bundle(find_bundle(site, None))
+        self.pipeline = self.default.manifest.pipeline.model_copy(update={"method": method})
+        self._examiner = Examiner(site, self.pipeline, self.default.files)
+        self._given_masks = given_masks
+
+    def map_subjects(self, work: Callable[[Subject], Made], samples: Sequence[Sample]) -> list[Made]:
+        """For trying several variants of a method's steps on each photo. Nothing is kept."""
+
+        def on_sample(sample: Sample) -> Made:
+            photo = read_photo(sample.image)
+            return work(self._view(sample, photo).subject_in(photo))
+
+        return shared_map(on_sample, samples, "describing")
+
+    def describe(self, samples: Sequence[Sample], work_dir: Path) -> list[Described]:
+        """A later call finds each description in `work_dir`, unless the photo or the steps have changed."""
+        steps = [
+            version("lesionscope"),
+            self.default.version,
+            self.pipeline.model_dump_json(),
+            self._given_masks,
+        ]
+        folder = work_dir / f"described-{checksum(repr(steps).encode())[:12]}"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # its pictures are health data
+        return shared_map(lambda sample: self._recall(sample, folder), samples, "describing")
+
+    def _view(self, sample: Sample, photo: Photo) -> View:
+        if self._given_masks and (mask := load_mask(sample, photo.size)) is not None:
+            return self._examiner.view_around(trace_outline(mask, WHOLE), photo)
+        return self._examiner.view(photo, Stopwatch())
+
+    def _recall(self, sample: Sample, folder: Path) -> Described:
+        sources = [sample.image, *([sample.mask] if self._given_masks and sample.mask else [])]
+        path = folder / f"{checksum(b''.join(source.read_bytes() for source in sources))[:24]}.npz"
+        if not path.exists():
+            self._describe_into(path, sample)
+        with np.load(path) as kept:
+            usable, measurements = json.loads(kept["facts"].item())
+            picture = kept["picture"] if kept["picture"].size else None
+            return Described(sample, usable, Description(measurements, picture, kept["vector"]))
+
+    def _describe_into(self, path: Path, sample: Sample) -> None:
+        photo = read_photo(sample.image)
+        view = self._view(sample, photo)
+        found = self._examiner.describe(view, photo, Stopwatch())
+        facts = json.dumps([view.problem is None, found.measurements])
+        picture = np.empty(0) if found.picture is None else found.picture
+        partial = path.with_suffix(".partial.npz")
+        np.savez(partial, facts=facts, picture=picture, vector=found.vector)
+        partial.replace(path)
