@@ -1,0 +1,30 @@
+"""A tongue photo in the colours of its firefly-seeded clusters, with its suspect areas measured."""
+
+from functools import partial
+from typing import Annotated
+
+from pydantic import Field
+
+from lesionscope.features.suspect_measures import NAMES, suspect_measures
+from lesionscope.methods import Description, MethodParameters, Subject
+from lesionscope.segmentation.colour_clusters import CLUSTER_COUNTS, segment_colours
+from lesionscope.segmentation.distances import Distance
+from lesionscope.segmentation.suspect_areas import normalise, search_region, suspect_areas
+
+MEASUREMENTS = NAMES
+
+
+class Parameters(MethodParameters):
+    cluster_counts: Annotated[
+        tuple[Annotated[int, Field(ge=2, le=40)], ...], Field(min_length=1, max_length=4)
+    ] = CLUSTER_COUNTS
+    distance: Distance = "euclidean"
+    workers: Annotated[int, Field(ge=1, le=16)] = 1
+
+
+def describe(subject: Subject, parameters: Parameters) -> Description:
+    segment = partial(segment_colours, **parameters.model_dump())
+    picture = normalise(subject.photo)
+    areas = suspect_areas(picture, search_region(subject.outline), segment)
+    # The network sees the whole mouth, so that a poor outline cannot hide an ulcer from it.
+    return Description(suspect_measures(picture, areas), segment(picture).painted())

@@ -1,0 +1,17 @@
+"""What the recipe learns from."""
+
+from collections.abc import Sequence
+
+from lesionscope import sites
+from lesionscope.methods.firefly_cnn import Parameters
+from lesionscope.models.manifest import Method
+from lesionscope_host.datasets.samples import Sample
+
+SITE = "tongue"
+CLASSES = sites.CLASSES[SITE]  # abnormal first
+METHOD = Method(name="firefly-cnn", parameters=Parameters().model_dump(mode="json"))
+
+
+def showing_tongue(samples: Sequence[Sample]) -> list[Sample]:
+    """A data set of whole mouths can mark the photos without a tongue."""
+    return [sample for sample in samples if sample.columns.get("shows_tongue") != "0"]
