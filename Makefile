@@ -9,7 +9,7 @@ SHIPPED := device/lesionscope/models/shipped
 
 METHODS ?= roi-glcm abcd sdp-rbm firefly-cnn alexnet-elm
 
-.PHONY: run test lint models method-models reproduce bench-methods bench bench-kiosk bench-training lock
+.PHONY: run test lint models method-models reproduce bench-methods bench-firefly bench bench-kiosk bench-training lock
 
 run: $(DEVICE)/.ready
 	$(DEVICE)/bin/lesionscope serve $(ARGS)
@@ -43,6 +43,9 @@ reproduce-%: $(DEV)/.ready
 
 bench-methods: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/methods.py "$(DATA)" $(ARGS)
+
+bench-firefly: $(DEV)/.ready
+	$(DEV)/bin/python tests/benchmarks/firefly.py $(ARGS)
 
 bench: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/pipeline.py $(ARGS)

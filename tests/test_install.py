@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from lesionscope.camera.drawings import draw
+from lesionscope.models.bundle import SHIPPED
 from lesionscope.sites import SITES
 
 CHECKOUT = Path(__file__).parents[1]
@@ -46,6 +47,24 @@ def test_screening_works(installed, site, tmp_path):
     Image.fromarray(draw(site, 1).rgb).save(tmp_path / "photo.jpg", quality=92)
     command = [installed / "lesionscope", "screen", "--site", site, "--json", "photo.jpg"]
     assert 0 <= json.loads(subprocess.check_output(command, cwd=tmp_path))["risk"] <= 1
+
+
+def test_the_published_methods_work(installed, tmp_path):
+    bundles = [path for path in SHIPPED.glob("*.zip") if not path.name.startswith("mobile")]
+    assert len(bundles) == 5
+    for recipe, _, site in (path.stem.rpartition("-") for path in bundles):
+        Image.fromarray(draw(site, 1).rgb).save(tmp_path / "photo.jpg", quality=92)
+        command = [
+            installed / "lesionscope",
+            "screen",
+            "--site",
+            site,
+            "--model",
+            recipe,
+            "--json",
+            "photo.jpg",
+        ]
+        assert 0 <= json.loads(subprocess.check_output(command, cwd=tmp_path))["risk"] <= 1
 
 
 def test_serving_works(installed, tmp_path):

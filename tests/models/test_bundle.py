@@ -35,8 +35,8 @@ def rewritten(folder, change_manifest=lambda manifest: None, **members):
     return folder / "bundle.zip"
 
 
-def test_the_shipped_bundles_fit_in_25_megabytes():
-    assert sum(path.stat().st_size for path in SHIPPED.glob("*.zip")) <= 25_000_000
+def test_the_default_bundles_fit_in_25_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED.glob("mobile-*.zip")) <= 25_000_000
 
 
 @pytest.mark.parametrize("site", SITES)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from lesionscope.arrays import Mask, Rgb
+from lesionscope.arrays import Floats, Mask, Rgb
 
 CELLS = 16
 GAIN_LIMITS = (0.6, 1.6)
@@ -27,7 +27,12 @@ def flatten_illumination(rgb: Rgb, subject: Mask) -> Rgb:
     # The small ridge keeps the plane level along a direction in which no skin is seen.
     plane = np.linalg.solve(terms.T @ terms + np.diag([0, 0.05, 0.05]), terms.T @ brightness[around])
     gains = np.clip(max(plane[0], 1) / np.maximum(_PLANE_TERMS @ plane, 1), *GAIN_LIMITS)
-    coarse = np.rint(gains * (1 << _GAIN_BITS)).astype(np.uint8).reshape(grid)
+    return apply_gains(rgb, gains.reshape(grid))
+
+
+def apply_gains(rgb: Rgb, gains: Floats) -> Rgb:
+    """`gains` is a coarse grid over the picture, within `GAIN_LIMITS`."""
+    coarse = np.rint(gains * (1 << _GAIN_BITS)).astype(np.uint8)
     gain = cv2.cvtColor(cv2.resize(coarse, (rgb.shape[1], rgb.shape[0])), cv2.COLOR_GRAY2RGB)
     scaled = np.multiply(rgb, gain, dtype=np.uint16)
     scaled += 1 << _GAIN_BITS - 1

@@ -4,14 +4,27 @@ from pathlib import Path
 
 import click
 
-from lesionscope.errors import BundleError
+from lesionscope.errors import BundleError, LesionscopeError
 from lesionscope.models.bundle import DEFAULT_RECIPE, find_bundle, read_bundle
 from lesionscope.sites import SITES
 from lesionscope_host.commands import options
 from lesionscope_host.datasets.loading import load
-from lesionscope_host.recipes import RECIPES, Request, trainer
+from lesionscope_host.recipes import PUBLISHED, RECIPES, Request, recipe_module, trainer
 
 _IMAGENET = "imagenet"
+
+
+def _weights_file(recipe: str, start: str | None) -> Path | None:
+    """A published method starts from no bundle, but one with a pre-trained network may start from a file."""
+    if recipe not in PUBLISHED or start is None:
+        return None
+    if not getattr(recipe_module(recipe), "TAKES_WEIGHTS", False):
+        raise LesionscopeError(
+            f"--from is only for recipes with a pre-trained network, and {recipe} has none"
+        )
+    if start.casefold() != _IMAGENET and not Path(start).is_file():
+        raise LesionscopeError(f"{start}: not a weights file")
+    return None if start.casefold() == _IMAGENET else Path(start)
 
 
 @click.command()
@@ -26,7 +39,7 @@ _IMAGENET = "imagenet"
     "start",
     metavar="START",
     help="A bundle to adapt, keeping what it knows; or 'imagenet', or an earlier run's work folder, to train "
-    "the whole network.  [default: the shipped bundle]",
+    "the whole network. For alexnet-elm, 'imagenet' or a weights file.  [default: the shipped bundle]",
 )
 @click.option(
     "--epochs",
@@ -62,7 +75,10 @@ def train(
 
     earlier_run = Path(start) if start and Path(start).is_dir() else None
     whole_network = earlier_run is not None or (start or "").casefold() == _IMAGENET
-    base = read_bundle(find_bundle(site, None if whole_network else start))
+    weights = _weights_file(recipe, start)
+    base = read_bundle(find_bundle(site, None if whole_network or weights else start))
+    if base.manifest.recipe in PUBLISHED:
+        raise BundleError(f"{start}: a published method cannot be adapted; train it anew with --recipe")
     if base.manifest.site != site:
         raise BundleError(f"{start}: this bundle is for {base.manifest.site}, not {site}")
     known = base.manifest.classifier
@@ -74,7 +90,17 @@ def train(
     )
     work_dir = work_dir or out.with_name(out.name + ".work")
     request = Request(
-        site, loaded.samples, loaded.refer, work_dir, epochs, seed, folds, base, whole_network, earlier_run
+        site,
+        loaded.samples,
+        loaded.refer,
+        work_dir,
+        epochs,
+        seed,
+        folds,
+        base,
+        whole_network,
+        earlier_run,
+        weights,
     )
     with processes.joined():
         if processes.is_first():

@@ -67,3 +67,11 @@ def require_every_class(samples: Sequence[Sample], classes: tuple[str, ...], few
         raise DataError(
             f"this recipe needs {fewest} or more photos of {rarest} to learn from, not {counts.min()}"
         )
+
+
+def at_most_each(limit: int, samples: Sequence[Sample], classes: tuple[str, ...], seed: int) -> list[Sample]:
+    """A random choice of up to `limit` photos of each class."""
+    samples, random = with_class(samples, classes), np.random.default_rng(seed)
+    labels = class_numbers(samples, classes)
+    chosen = (random.permutation(np.flatnonzero(labels == label))[:limit] for label in range(len(classes)))
+    return [samples[index] for index in np.sort(np.concatenate(list(chosen)))]

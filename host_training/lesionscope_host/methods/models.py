@@ -116,3 +116,8 @@ def _fit_familiarity(standard: Floats, labels: Integers) -> Familiarity:
     _, lengths, axes = randomized_svd(standard - means[positions], _FAMILIARITY_AXES, random_state=0)
     whitening = axes.T / (lengths / np.sqrt(len(standard))).clip(0.1)
     return Familiarity(class_means=as_rows(means), whitening=as_rows(whitening), max_distance=1)
+
+
+def standardised(inputs: Floats, train: Integers, features: tuple[str, ...] = ()) -> Floats:
+    """Every row, scaled as a bundle would if it were trained on the rows `train`."""
+    return scoring.standardise(inputs, measure_spread(inputs[train], features)).astype(np.float32)

@@ -60,7 +60,8 @@ def train_method(request: Request, design: Design) -> Bundle:
         threshold=choose_threshold(risks, held_out.samples, refer_classes),
         familiarity=final.familiarity.model_copy(update={"max_distance": max_distance}),
     )
-    sick, groups = allowed[:, refer].any(axis=1).tolist(), [sample.group for sample in held_out.samples]
+    sick = [sample.label in refer_classes for sample in held_out.samples]
+    groups = [sample.group for sample in held_out.samples]
     card: dict[str, Any] = {
         "network": f"{design.network}, fully int8",
         "training": {"seed": request.seed, **({"epochs": request.epochs} if request.epochs else {})},

@@ -30,6 +30,7 @@ class Request:
     base: Bundle | None = None  # the bundle to build on
     whole_network: bool = False  # train the trunk too, in place of keeping the base's
     earlier_run: Path | None = None  # the work folder whose trunk to start from, in place of ImageNet's
+    weights: Path | None = None  # a file to start from, for a published method that has TAKES_WEIGHTS
 
 
 def recipe_module(recipe: str) -> ModuleType:
