@@ -1,0 +1,1 @@
+"""Searches by a population, for objectives with many dips or no gradient."""

@@ -1,0 +1,1 @@
+"""Batch-normalised AlexNet under an extreme learning machine that grasshoppers tune."""

@@ -1,0 +1,1 @@
+"""Sobel directional patterns under three stacked restricted Boltzmann machines."""
