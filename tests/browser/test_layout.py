@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from kiosk_support.kiosks import PASSWORD
-from kiosk_support.stand_ins import BLACK, drawing
+from kiosk_support.stand_ins import BLACK, drawing, stage_second_opinion
 from kiosk_support.taps import send_answers
 
 SIZES = {"kiosk": (800, 480), "portrait": (720, 1280), "phone": (360, 740), "desktop": (1440, 900)}
@@ -83,6 +83,7 @@ def test_the_pages_of_a_visit(urls, open_page, kiosk, language):
     send_answers(page)
     look("result-retake")
     camera.scene = drawing()
+    stage_second_opinion(kiosk, "skin", 0.02)
     click("[value=retake]")
     look("photo")
     click("#shutter button")
@@ -116,6 +117,16 @@ def test_the_pages_of_a_visit(urls, open_page, kiosk, language):
     look("sign-in")
     inspector.sign_in()
     look("earlier", must_fit=["kiosk"])
+
+    # Fuller still, with a second opinion.
+    stage_second_opinion(kiosk, "tongue", 0.9)
+    camera.scene = drawing("tongue")
+    page.goto("/visit")
+    for target in ("[value=another]", "[name=tongue]", "#shutter button", "[formaction$=back]"):
+        click(target)
+    page.check("[value=suspect]")
+    expect(page.locator(".suspect-key[data-state]")).to_be_visible()
+    look("result-tongue-second-opinion")
     assert inspector.faults == []
 
 
@@ -123,6 +134,7 @@ def test_the_pages_of_a_visit(urls, open_page, kiosk, language):
 def test_the_pages_of_the_network_view(urls, open_page, kiosk, language):
     kiosk.change_settings(language=language, clinic_name="Riverside Health Post")
     kiosk.screeners["skin"].risk = 0.9
+    stage_second_opinion(kiosk, "skin", 0.02)
     page = open_page(urls.network)
     inspector = Inspector(page, language)
     inspector.sign_in()
@@ -143,6 +155,7 @@ def test_the_pages_of_the_network_view(urls, open_page, kiosk, language):
         inspector.look(path.partition("?")[0][1:].replace("/", "-"), must_fit=())
     for path in set_up:
         page.goto("/setup" + path)
+        page.locator(".shipped").evaluate_all("lists => lists.forEach(list => list.open = true)")
         inspector.look("setup" + path.replace("/", "-"), must_fit=())
     assert inspector.faults == []
 

@@ -40,3 +40,14 @@ def test_a_supervisor_installs_a_model_and_rolls_it_back(served, open_page, tmp_
     expect(page.locator("#skin h2")).to_contain_text(new)
     tap(page, "Roll back")
     expect(page.locator("#skin h2")).to_contain_text(shipped_version())
+
+    tongue = page.locator("#tongue")
+    for role, heading in (("second opinion", "h3"), ("main model", "h2")):
+        tongue.get_by_text("Shipped models").click()
+        tongue.locator(".row", has_text="firefly-cnn").get_by_role("button", name=f"Use as {role}").click()
+        expect(tongue.locator(heading)).to_contain_text("firefly-cnn-tongue-")
+    for undo in ("Turn off", "Roll back"):
+        tap(page, undo)
+    expect(tongue.locator("h2, h3")).to_have_text(
+        [f"Tongue: {shipped_version('tongue')}", "Second opinion: none"]
+    )

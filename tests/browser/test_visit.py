@@ -8,7 +8,7 @@ from gpiozero.pins.mock import MockFactory
 from playwright.sync_api import expect
 
 from kiosk_support.kiosks import stored
-from kiosk_support.stand_ins import BLACK, drawing, encoded
+from kiosk_support.stand_ins import BLACK, drawing, encoded, stage_second_opinion
 from kiosk_support.taps import (
     answer,
     begin,
@@ -161,6 +161,7 @@ def test_someone_who_declines_storage_is_screened_and_can_be_referred(screen, ki
 
 def test_the_longest_slip_prints_on_one_page(screen, kiosk):
     kiosk.change_settings(clinic_name="Clinic " * 8, referral_text="Go to the district hospital. " * 6)
+    stage_second_opinion(kiosk, "skin", 0.9)
     screen_a_spot(screen, dict.fromkeys(("bleeds", "grows", "changes", "neck_lump"), "yes"), code="W" * 40)
     for region in ("Face", "Hand", "Leg", "Foot", "Neck"):
         tap(screen, "Another spot")

@@ -17,7 +17,7 @@ from lesionscope.imaging.crop import Box
 from lesionscope.screening.causes import Cause
 from lesionscope.screening.triage import Finding
 from lesionscope.sites import CLASSES, referral_classes
-from lesionscope.web.active_models import Active, ActiveModels
+from lesionscope.web.active_models import Active, ActiveModels, Second
 
 BLACK = np.zeros((480, 640, 3), np.uint8)
 _ANGLES = np.linspace(0, 2 * np.pi, 40)
@@ -94,3 +94,15 @@ class StagedScreener(Screener):
 class StagedModels(ActiveModels):
     def _load(self, site, versions, problem):
         return Active(StagedScreener(site), Path(__file__), versions, problem)
+
+
+def stage_second_opinion(kiosk, site, risk):
+    """Beside the main model, one that looks only for melanoma, or at a tongue for anything abnormal."""
+    screener = StagedScreener(site)
+    screener.model, screener.risk = f"{site}-second-1", risk
+    screener.manifest.classifier.refer_classes = ("abnormal" if site == "tongue" else "melanoma",)
+    others = kiosk.screeners.second_opinion
+    kiosk.screeners.second_opinion = lambda asked: (
+        Second(screener.model, screener) if asked == site else others(asked)
+    )
+    return screener

@@ -22,6 +22,12 @@ NOT_VALIDATED = ("nail", "child", "dark_skin")
         (BLURRED, {"age": 9}, History(failed_tries=1), ("retake", Cause.BLURRED)),
         (BLURRED, {}, History(failed_tries=2), ("refer", Cause.TOO_MANY_TRIES)),
         (RISKY, {"age": 9}, History(), ("refer", Cause.HIGH_RISK)),
+        (
+            Finding(None, unfamiliar=True, second_opinion_refers=True),
+            {},
+            History(),
+            ("refer", Cause.SECOND_OPINION),
+        ),
         (Finding(None, unfamiliar=True), {}, History(), ("refer", Cause.UNFAMILIAR)),
         (CLEAR, {"age": "17.5"}, History(), ("refer", Cause.NOT_VALIDATED)),
         (CLEAR, {"fitzpatrick": "V"}, History(), ("refer", Cause.NOT_VALIDATED)),
@@ -39,9 +45,9 @@ def test_each_row_of_the_rule(finding, answers, history, expected):
 
 
 def test_only_a_clear_photo_with_nothing_else_against_it_reassures():
-    for flags in product([False, True], repeat=7):
-        problem, risky, unfamiliar, urgent, warning, child, referred = flags
-        finding = Finding(Cause.GLARE if problem else None, risky, unfamiliar)
+    for flags in product([False, True], repeat=8):
+        problem, risky, unfamiliar, second, urgent, warning, child, referred = flags
+        finding = Finding(Cause.GLARE if problem else None, risky, unfamiliar, second)
         reported = Reported(urgent, warning, frozenset(["child"] * child))
         outcome, _ = triage(finding, reported, History(referred), NOT_VALIDATED)
         assert (outcome == "no_warning_signs") == (not any(flags))

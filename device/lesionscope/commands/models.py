@@ -7,11 +7,12 @@ from pathlib import Path
 import click
 
 from lesionscope.commands.accounts import data_dir_option
+from lesionscope.models.bundle import find_bundle
 from lesionscope.models.card import card_text
 from lesionscope.records.audit import AuditLog
 from lesionscope.records.database import Database
 from lesionscope.sites import SITES
-from lesionscope.web.active_models import ActiveModels
+from lesionscope.web.active_models import ActiveModels, shipped_recipes
 
 _SITE = click.Choice(SITES, case_sensitive=False)
 
@@ -24,7 +25,7 @@ def models() -> None:
 @models.command("list")
 @data_dir_option
 def list_models(data_dir: Path) -> None:
-    """Show each site's active model, and those that a rollback can return to."""
+    """Show each site's active model, those that a rollback can return to, and any second opinion."""
     active_models = ActiveModels(data_dir)
     for site in SITES:
         active = active_models.active(site)
@@ -32,18 +33,48 @@ def list_models(data_dir: Path) -> None:
             f"earlier: {', '.join([*active.earlier, 'the shipped one'])}" if active.installed else "shipped"
         )
         click.echo(f"{site:<12}{active.screener.model}  ({history})")
+        if (second := active_models.second_opinion(site)).version:
+            click.echo(f"{'':<12}{second.version}  ({second.problem or 'second opinion'})")
 
 
 @models.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("bundle", type=click.Path(dir_okay=False))
 @click.option("--site", type=_SITE, help="Refuse a bundle for any other site.")
 @data_dir_option
-def install(file: Path, site: str | None, data_dir: Path) -> None:
-    """Check the bundle in FILE and make it the active model of its site."""
+def install(bundle: str, site: str | None, data_dir: Path) -> None:
+    """Check BUNDLE, a file or a shipped recipe, and make it the active model of its site."""
+    sites = [name for name in SITES if site in (None, name) and bundle in shipped_recipes(name)]
+    if len(sites) > 1:
+        raise click.ClickException(f"say with --site which {bundle} to install: {', '.join(sites)}")
+    file = find_bundle(sites[0], bundle) if sites else Path(bundle)
     with file.open("rb") as source, closing(Database(data_dir)) as database:
-        screener = ActiveModels(data_dir).install(source, str(file), site)
+        screener = ActiveModels(data_dir).install(source, bundle, site)
         AuditLog(database).write("(command line)", "", "installed_model", screener.model)
     click.echo(f"{screener.site} now uses {screener.model}.")
+
+
+@models.command("second-opinion")
+@click.argument("site", type=_SITE)
+@click.argument("bundle", type=click.Path(dir_okay=False), required=False)
+@click.option("--off", is_flag=True, help="Run the main model alone.")
+@data_dir_option
+def second_opinion(site: str, bundle: str | None, off: bool, data_dir: Path) -> None:
+    """Run BUNDLE, a file or a shipped recipe, beside SITE's main model. It can only add referrals."""
+    if off == bool(bundle):
+        raise click.UsageError(
+            f"give either --off, or a bundle file or one of: {', '.join(shipped_recipes(site))}"
+        )
+    active_models = ActiveModels(data_dir)
+    with closing(Database(data_dir)) as database:
+        if bundle:
+            with find_bundle(site, bundle).open("rb") as source:
+                version = active_models.set_second_opinion(source, bundle, site)
+            AuditLog(database).write("(command line)", "", "set_second_opinion", version)
+            click.echo(f"{site} now takes a second opinion from {version}, which can only add referrals.")
+        else:
+            active_models.drop_second_opinion(site)
+            AuditLog(database).write("(command line)", "", "dropped_second_opinion", site)
+            click.echo(f"{site} now takes no second opinion.")
 
 
 @models.command()

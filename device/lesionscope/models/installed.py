@@ -2,6 +2,7 @@
 
 Each site has a stack of versions, whose top is active. A bundle is checked and on disk before one rename of
 the small file that lists the stacks makes it active, so a power cut leaves the old model or the new.
+The same file names each site's second opinion, if it has one.
 """
 
 import zipfile
@@ -25,10 +26,19 @@ Trial = Callable[[Bundle], object]  # runs a bundle, and raises BundleError if i
 class _Stacks(BaseModel):
     format: Literal[1] = 1
     sites: dict[str, list[Version]] = {}  # oldest first
+    second_opinions: dict[str, Version] = {}
+
+    @property
+    def versions(self) -> set[str]:
+        return set(self.second_opinions.values()).union(*self.sites.values())
 
 
 def read_main_model(path: Path, site: str | None = None, name: str | None = None) -> Bundle:
-    """Read a bundle that is fit to be a kiosk's main model. Errors call the file `name`."""
+    return read_kiosk_model(path, site, name, as_main=True)
+
+
+def read_kiosk_model(path: Path, site: str | None, name: str | None = None, as_main: bool = False) -> Bundle:
+    """Read a bundle that is fit to run on a kiosk. Errors call the file `name`."""
     try:
         if path.is_file() and path.stat().st_size > MAX_BUNDLE_BYTES:
             raise BundleError(f"the file is over the limit of {MAX_BUNDLE_BYTES // 10**6} MB")
@@ -41,9 +51,11 @@ def read_main_model(path: Path, site: str | None = None, name: str | None = None
         manifest = bundle.manifest
         if site not in (None, manifest.site):
             raise BundleError(f"this bundle is for {manifest.site}, not {site}")
-        if not manifest.covers_site:
+        if as_main and not manifest.covers_site:
             conditions = ", ".join(manifest.classifier.refer_classes).replace("_", " ")
-            raise BundleError(f"it looks only for {conditions}, so it cannot be a kiosk's main model")
+            raise BundleError(
+                f"it looks only for {conditions}, so it can be a second opinion but not a kiosk's main model"
+            )
     except BundleError as error:
         raise BundleError(f"{name or path}: {str(error).removeprefix(f'{path}: ')}") from error
     return bundle
@@ -58,6 +70,9 @@ class Installed:
         """The active one first. Empty while the shipped bundle is active."""
         return self._read_stacks().sites.get(site, [])[::-1]
 
+    def second_opinion(self, site: str) -> str | None:
+        return self._read_stacks().second_opinions.get(site)
+
     def path(self, site: str, version: str | None) -> Path:
         """None stands for the shipped bundle."""
         return self._folder / f"{version}.zip" if version else find_bundle(site, None)
@@ -70,25 +85,38 @@ class Installed:
 
     def install(self, source: IO[bytes], name: str, site: str | None, trial: Trial) -> Bundle:
         with self.changing() as stacks:
-            incoming = self._folder / "incoming"
-            write_private(incoming, source.read(MAX_BUNDLE_BYTES + 1))
-            bundle = read_main_model(incoming, site, name)
-            try:
-                trial(bundle)
-            except BundleError as error:
-                raise BundleError(f"{name}: {error}") from error
+            bundle = self._take_in(source, name, site, trial, as_main=True)
             site = bundle.manifest.site
-            move(incoming, self.path(site, bundle.version))
-            stack = stacks.setdefault(site, [])
+            stack = stacks.sites.setdefault(site, [])
             # Installing twice must not make a rollback land on the same model.
             if stack[-1:] != [bundle.version]:
-                stacks[site] = [*stack, bundle.version][-VERSIONS_KEPT:]
+                stacks.sites[site] = [*stack, bundle.version][-VERSIONS_KEPT:]
             return bundle
+
+    def set_second_opinion(self, source: IO[bytes], name: str, site: str, trial: Trial) -> str:
+        with self.changing() as stacks:
+            stacks.second_opinions[site] = self._take_in(source, name, site, trial, as_main=False).version
+            return stacks.second_opinions[site]
+
+    def drop_second_opinion(self, site: str) -> None:
+        with self.changing() as stacks:
+            stacks.second_opinions.pop(site, None)
+
+    def _take_in(self, source: IO[bytes], name: str, site: str | None, trial: Trial, as_main: bool) -> Bundle:
+        incoming = self._folder / "incoming"
+        write_private(incoming, source.read(MAX_BUNDLE_BYTES + 1))
+        bundle = read_kiosk_model(incoming, site, name, as_main)
+        try:
+            trial(bundle)
+        except BundleError as error:
+            raise BundleError(f"{name}: {error}") from error
+        move(incoming, self.path(bundle.manifest.site, bundle.version))
+        return bundle
 
     def roll_back(self, site: str, leaving: str, trial: Trial) -> None:
         """Go to the newest version that works and is not `leaving`, or else to the shipped bundle."""
         with self.changing() as stacks:
-            stack = stacks.get(site)
+            stack = stacks.sites.get(site)
             if not stack:
                 raise BundleError(f"{site} is on its shipped model, so there is nothing to roll back to")
             while stack:
@@ -99,18 +127,16 @@ class Installed:
                 stack.pop()
 
     @contextmanager
-    def changing(self) -> Iterator[dict[str, list[str]]]:
+    def changing(self) -> Iterator[_Stacks]:
         """One process at a time. Afterwards no file is left that the stacks do not name."""
         with locked(private_folder(self._folder)):
             stacks = self._read_stacks()
             try:
-                yield stacks.sites
+                yield stacks
                 if stacks != self._read_stacks():
                     write_private(self._stacks_file, stacks.model_dump_json().encode())
             finally:
-                named = {
-                    f"{version}.zip" for stack in self._read_stacks().sites.values() for version in stack
-                }
+                named = {f"{version}.zip" for version in self._read_stacks().versions}
                 for path in self._folder.iterdir():
                     if path != self._stacks_file and path.name not in named and path.is_file():
                         path.unlink()

@@ -44,7 +44,11 @@ _FIELDS = (
     ),
 )
 _MEASUREMENTS = ("asymmetry", "border_irregularity", "colour_variation", "glcm_contrast", "diameter_px")
-_HEADER = (*_FIELDS, "reason", "risk", "label", *_MEASUREMENTS, "answers", "not_screened", "image")
+_SECOND_OPINION = {"second_model": "model", "second_opinion": "opinion", "second_reason": "reason"}
+_HEADER = (
+    *(*_FIELDS, "reason", "risk", "label", *_MEASUREMENTS, "answers", "not_screened", "image"),
+    *_SECOND_OPINION,
+)
 # A spreadsheet set up for another separator starts a new cell after a semicolon, tab or line break too.
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
 _CHUNK_BYTES = 1 << 16
@@ -89,6 +93,7 @@ def _table_row(record: Record) -> list[Any]:
         " ".join(f"{name}:{answer}" for name, answer in record.answers.items()),
         " ".join(record.not_screened),
         f"{record.site}/{image_path(record)}" if record.has_photo else "",
+        *(record.result.get("second_opinion", {}).get(name) for name in _SECOND_OPINION.values()),
     ]
 
 

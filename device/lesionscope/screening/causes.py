@@ -31,6 +31,7 @@ class Cause(StrEnum):
     HIGH_RISK = auto()
     UNFAMILIAR = auto()
     NOT_VALIDATED = auto()
+    SECOND_OPINION = auto()
     LOW_RISK = auto()
     LOW_RISK_MOUTH = auto()
 
@@ -70,6 +71,7 @@ REASONS = {
         "This could not be assessed: the model is not validated for this age, skin type or part of the body. "
         "A clinician should look."
     ),
+    Cause.SECOND_OPINION: N_("A second model found signs that a clinician should look at."),
     Cause.LOW_RISK: N_(
         "No warning signs were found in this photo. Come back at once if the spot grows, changes, bleeds "
         "or does not heal, and otherwise in a year."

@@ -25,6 +25,7 @@ class Finding:
     problem: Cause | None = Cause.NO_PHOTO
     over_threshold: bool = False
     unfamiliar: bool = False
+    second_opinion_refers: bool = False
 
 
 def triage(
@@ -43,6 +44,8 @@ def triage(
         return "retake", finding.problem
     if finding.over_threshold:
         return "refer", Cause.HIGH_RISK
+    if finding.second_opinion_refers:
+        return "refer", Cause.SECOND_OPINION
     if finding.unfamiliar:
         return "refer", Cause.UNFAMILIAR
     if reported.groups.intersection(not_validated_on):

@@ -4,16 +4,17 @@ import logging
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import IO
 
-import cv2
-
-from lesionscope.errors import BundleError, PhotoError
+from lesionscope.errors import BundleError
 from lesionscope.imaging.photo import decode_photo
-from lesionscope.models.bundle import SELF_TEST, Bundle
-from lesionscope.models.installed import Installed, read_main_model
+from lesionscope.models.bundle import SELF_TEST, SHIPPED, Bundle, read_bundle
+from lesionscope.models.installed import Installed, read_kiosk_model, read_main_model
+from lesionscope.models.manifest import Manifest
 from lesionscope.screening.screener import Screener
+from lesionscope.screening.second_opinion import SCREENING_FAULTS
 
 _log = logging.getLogger(__name__)
 
@@ -30,12 +31,27 @@ class Active:
         return [version for version in self.installed if version != self.screener.model]
 
 
+@dataclass(frozen=True)
+class Second:
+    """A site's second opinion. With no version it is off."""
+
+    version: str | None = None
+    screener: Screener | None = None
+    problem: str | None = None  # why there is a version but no screener
+
+
+@cache
+def shipped_recipes(site: str) -> dict[str, Manifest]:
+    manifests = (read_bundle(path).manifest for path in sorted(SHIPPED.glob(f"*-{site}.zip")))
+    return {manifest.recipe: manifest for manifest in manifests}
+
+
 def try_out(bundle: Bundle) -> Screener:
     """The self-test checks the networks; screening its picture checks that the settings fit them."""
     try:
         screener = Screener(bundle)
         screener.screen(decode_photo(bundle.files[SELF_TEST], SELF_TEST)).heat_map()
-    except (PhotoError, ValueError, LookupError, cv2.error) as error:
+    except SCREENING_FAULTS as error:
         raise BundleError("it cannot screen its own self-test picture") from error
     return screener
 
@@ -45,6 +61,7 @@ class ActiveModels:
         self._installed = Installed(data_folder)
         self._active: dict[str, Active] = {}
         self._stamps: dict[str, int | None] = {}
+        self._seconds: dict[str, tuple[int | None, Second]] = {}
         self._loading, self._changing = threading.Lock(), threading.Lock()
 
     def __getitem__(self, site: str) -> Screener:
@@ -65,6 +82,29 @@ class ActiveModels:
                 if known.problem:
                     _log.warning("%s; using %s instead", known.problem, known.screener.model)
             return known
+
+    def second_opinion(self, site: str) -> Second:
+        with self._loading:
+            version = None
+            with suppress(BundleError):  # `active` reports it
+                version = self._installed.second_opinion(site)
+            if version is None:
+                self._seconds.pop(site, None)
+                return Second()
+            stamp = self._installed.stamp(site, [version])
+            known_stamp, known = self._seconds.get(site, (None, Second()))
+            if (known.version, known_stamp) != (version, stamp):
+                known = self._load_second(site, version)
+                self._seconds[site] = stamp, known
+            return known
+
+    def set_second_opinion(self, source: IO[bytes], name: str, site: str) -> str:
+        with self._changing:
+            return self._installed.set_second_opinion(source, name, site, try_out)
+
+    def drop_second_opinion(self, site: str) -> None:
+        with self._changing:
+            self._installed.drop_second_opinion(site)
 
     def tidy(self) -> None:
         """Remove what an interrupted install left."""
@@ -91,6 +131,14 @@ class ActiveModels:
         if version not in (None, active):
             raise BundleError(f"the active {site} model is now {active}, not {version}; nothing was changed")
         return active
+
+    def _load_second(self, site: str, version: str) -> Second:
+        try:
+            return Second(version, Screener(read_kiosk_model(self._installed.path(site, version), site)))
+        except BundleError as error:
+            problem = f"the second opinion {version} cannot be used: {error}"
+            _log.warning("%s", problem)
+            return Second(version, problem=problem)
 
     def _load(self, site: str, versions: list[str], problem: str | None) -> Active:
         for version in versions:

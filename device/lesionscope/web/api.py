@@ -50,12 +50,15 @@ class _Screening(BaseModel):
 @needs(Right.READ)
 def status() -> ResponseReturnValue:
     models = {site: kiosk.screeners.active(site) for site in SITES}
+    seconds = {site: kiosk.screeners.second_opinion(site) for site in SITES}
+    problems = [one.problem for one in models.values()] + [one.problem for one in seconds.values()]
     return {
         "clinic_name": kiosk.settings.clinic_name,
         "role": actor().role,
         "camera": {"kind": kiosk.camera_kind, "problem": kiosk.feed.problem},
         "models": {site: active.screener.model for site, active in models.items()},
-        "model_problems": [active.problem for active in models.values() if active.problem],
+        "second_opinions": {site: second.version for site, second in seconds.items()},
+        "model_problems": [problem for problem in problems if problem],
         "questions": {site: {one.name: one.text for one in QUESTIONS[site]} for site in SITES},
         "today": kiosk.store.counts(date.today()),
         "revision": kiosk.store.revision,

@@ -25,6 +25,7 @@ from lesionscope.records.photos import encode_photo
 from lesionscope.records.record import Summary
 from lesionscope.records.settings import Calibration, load_settings, save_settings
 from lesionscope.records.store import Store
+from lesionscope.screening.second_opinion import SecondOpinion
 from lesionscope.sites import SITES
 from lesionscope.web.active_models import ActiveModels
 from lesionscope.web.expiring import Expiring
@@ -66,6 +67,7 @@ class Kiosk:
         self.screeners.tidy()
         for site in SITES:  # so that the first person does not wait for a model to load
             self.screeners.active(site)
+            self.screeners.second_opinion(site)
         if self.camera_kind in REAL_KINDS:
             self.change_settings(last_real_camera=self.camera_kind)
         self._apply_framing()
@@ -127,6 +129,9 @@ class Kiosk:
         screener, record = self.screeners[spot.site], visit.new_record(spot, view, source)
         result = screener.screen(photo)
         shot = Shot(record, screener, result)
+        if shot.usable and (second := self.screeners.second_opinion(spot.site).screener):
+            shot.second = SecondOpinion.of(second, photo)
+            shot.alone = shot.second.added_to(result)
         if with_photo:
             rgb = photo.pixels(_KEPT_SHORT_SIDE)
             shot.jpeg, record.photo_size = encode_photo(rgb), [rgb.shape[1], rgb.shape[0]]

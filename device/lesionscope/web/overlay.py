@@ -1,4 +1,4 @@
-"""The outline and heat map, as parts of an SVG drawn over the untouched photo."""
+"""The outline, heat map and suspect areas, as parts of an SVG drawn over the untouched photo."""
 
 import base64
 from dataclasses import dataclass
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from lesionscope.imaging.photo import decode_photo
 from lesionscope.records.record import Record
+from lesionscope.segmentation.suspect_areas import normalise, search_region, suspect_areas
 
 _HEAT_PIXELS = 64
 _ROOM_AROUND_SUBJECT = 1.5
@@ -36,6 +38,20 @@ def of(record: Record) -> Overlay:
         if heat := record.result.get("heat_map"):
             heat_url = _heat_url(heat)
     return Overlay(whole, close_up, outline, heat_box, heat_url)
+
+
+def has_suspect_areas(record: Record) -> bool:
+    return record.site == "tongue" and record.was_assessed
+
+
+def suspect_path(record: Record, jpeg: bytes) -> str:
+    """An SVG path around each of a tongue's suspect areas, in the photo's pixels. Empty if there is none."""
+    photo, outline = decode_photo(jpeg, "the stored photo"), record.result.get("outline")
+    areas = suspect_areas(normalise(photo), search_region(np.array(outline) if outline else None))
+    scale = np.divide(photo.size, areas.shape[::-1])
+    borders, _ = cv2.findContours(areas, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    corners = ((border[:, 0] + 0.5) * scale for border in borders)
+    return "".join(f"M{' '.join(f'{x:.0f},{y:.0f}' for x, y in points)}Z" for points in corners)
 
 
 def _heat_url(heat: list[list[float]]) -> str:

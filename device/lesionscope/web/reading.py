@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 from lesionscope.records.record import Record, Summary
 from lesionscope.screening.causes import REASONS
+from lesionscope.screening.second_opinion import OPINIONS
 from lesionscope.web import words
 from lesionscope.web.visit import TONGUE_VIEWS
 
@@ -22,6 +24,12 @@ class Finding:
     @property
     def measured(self) -> Record | None:
         return _riskiest([record for record in self.shown.values() if record])
+
+    def second_opinion(self, referred: bool) -> dict[str, Any] | None:
+        """The gravest of its photos'. Someone who is referred sees none that might keep them at home."""
+        given = [second for record in self.records if (second := record.result.get("second_opinion"))]
+        shown = ["refer"] if referred else OPINIONS
+        return next((second for opinion in shown for second in given if second["opinion"] == opinion), None)
 
     @property
     def first_cause(self) -> Record:

@@ -9,6 +9,7 @@ import numpy as np
 from lesionscope.records.record import Record, new_uid
 from lesionscope.screening.result import Result
 from lesionscope.screening.screener import Screener
+from lesionscope.screening.second_opinion import SecondOpinion
 from lesionscope.screening.triage import History
 
 TONGUE_VIEWS = ("top", "left", "right", "underside")
@@ -25,6 +26,7 @@ class Shot:
     screener: Screener  # the one that saw the photo, even if another model has taken over since
     alone: Result | None  # from the photo alone, before answers and history
     jpeg: bytes | None = None  # held only until it is stored
+    second: SecondOpinion | None = None
 
     @property
     def usable(self) -> bool:
@@ -90,9 +92,10 @@ class Spot:
             referred_before=any(earlier.outcome == "refer" for earlier in self.records[:position]),
             failed_tries=self.failed_tries(record.view, before=position),
         )
-        region = {} if self.site == "tongue" else {"region": self.region}
-        result = shot.screener.decide(shot.alone, (self.answers or {}) | region, history)
-        record.answers, record.result = dict(self.answers or {}), _stored(result)
+        answers = (self.answers or {}) | ({} if self.site == "tongue" else {"region": self.region})
+        result = shot.screener.decide(shot.alone, answers, history)
+        second = shot.second.entries(result, answers) if shot.second else {}
+        record.answers, record.result = dict(self.answers or {}), _stored(result) | second
         record.outcome, record.urgent, record.model = result.outcome, result.urgent, result.model
         record.referred_by_worker, record.finished = self.referred_by_worker, self.answers is not None
 

@@ -1,6 +1,6 @@
 """The English for each stored name. Everything here is translated where it is shown."""
 
-from lesionscope.screening import answers
+from lesionscope.screening import answers, second_opinion
 from lesionscope.screening.causes import N_, Cause
 
 SITES = {"skin": N_("Skin"), "dermoscopy": N_("Dermatoscope"), "tongue": N_("Tongue")}
@@ -63,6 +63,7 @@ NEXT_STEPS = {
     "retake": N_("Take another photo. If that is not possible, refer."),
     "unfinished": N_("Screen the person again."),
 }
+OPINIONS = second_opinion.OPINIONS
 NOT_ANSWERED = N_("The questions were not answered.")
 PARTLY_SCREENED = N_("Only partly screened")
 REFERRED_BY_WORKER = N_("The health worker chose to refer.")
@@ -128,6 +129,8 @@ ACTIONS = {
     "removed_account": N_("Removed an account"),
     "installed_model": N_("Installed a model"),
     "rolled_back_model": N_("Rolled a model back"),
+    "set_second_opinion": N_("Chose a second opinion"),
+    "dropped_second_opinion": N_("Turned a second opinion off"),
     "changed_password": N_("Changed a password"),
 }
 

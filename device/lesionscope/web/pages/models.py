@@ -1,15 +1,18 @@
 """The supervisor's page for each site's model."""
 
+import io
 from typing import IO
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lesionscope.errors import BundleError
+from lesionscope.models.bundle import find_bundle
 from lesionscope.models.card import card_text
 from lesionscope.records.database import storage_errors
 from lesionscope.sites import SITES
 from lesionscope.web.access import Right, audit, needs
+from lesionscope.web.active_models import shipped_recipes
 from lesionscope.web.entrance import kiosk
 from lesionscope.web.forms import one_of, with_detail
 from lesionscope.web.translation import gettext as _
@@ -22,7 +25,7 @@ blueprint = Blueprint("models", __name__, url_prefix="/setup/models")
 @needs(Right.MANAGE)
 def index() -> ResponseReturnValue:
     models = {site: kiosk.screeners.active(site) for site in SITES}
-    return render_template("setup/models.html", models=models, card_text=card_text)
+    return render_template("setup/models.html", models=models, card_text=card_text, shipped=shipped_recipes)
 
 
 @blueprint.post("")
@@ -34,13 +37,40 @@ def change() -> ResponseReturnValue:
         if "roll_back" in request.form:
             version = roll_back(site, replaces)
         else:
-            file = request.files["bundle"]
-            version = install(file.stream, (file.filename or "bundle")[:80], site, replaces)
+            version = install(*_chosen_bundle(site), site, replaces)
     except BundleError as error:
         flash(with_detail(_("The model was not changed."), error), "problem")
     else:
         flash(_("Now in use: %(version)s") % {"version": version})
     return redirect(url_for("models.index"), 303)
+
+
+@blueprint.post("/second-opinion")
+@needs(Right.MANAGE)
+@takes_an_upload
+def change_second_opinion() -> ResponseReturnValue:
+    site = one_of("site", SITES)
+    try:
+        with storage_errors(kiosk.database.folder):
+            if "off" in request.form:
+                kiosk.screeners.drop_second_opinion(site)
+                audit("dropped_second_opinion", site)
+            else:
+                audit("set_second_opinion", kiosk.screeners.set_second_opinion(*_chosen_bundle(site), site))
+    except BundleError as error:
+        flash(with_detail(_("The model was not changed."), error), "problem")
+    else:
+        flash(_("Saved."))
+    return redirect(url_for("models.index"), 303)
+
+
+def _chosen_bundle(site: str) -> tuple[IO[bytes], str]:
+    """A shipped recipe or an uploaded file, and its name."""
+    if "recipe" in request.form:
+        recipe = one_of("recipe", shipped_recipes(site))
+        return io.BytesIO(find_bundle(site, recipe).read_bytes()), recipe
+    file = request.files["bundle"]
+    return file.stream, (file.filename or "bundle")[:80]
 
 
 def install(source: IO[bytes], name: str, site: str, replaces: str | None) -> str:

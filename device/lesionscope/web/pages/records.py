@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 from lesionscope.records.export import csv_export, zip_export
 from lesionscope.records.filters import Filters
 from lesionscope.records.record import DIAGNOSES, Record, Summary
-from lesionscope.web import reading, words
+from lesionscope.web import overlay, reading, words
 from lesionscope.web.access import Right, audit, needs, who_and_where
 from lesionscope.web.entrance import kiosk
 from lesionscope.web.forms import Review, filled, one_of, requested_filters
@@ -59,6 +59,13 @@ def photo(record_id: int) -> Response:
     jpeg = kiosk.store.photo(stored_record(record_id)) or abort(404)
     audit("viewed_photo", record_id)
     return Response(jpeg, mimetype="image/jpeg")
+
+
+@blueprint.get(RECORD + "/photo.jpg/suspect-areas")
+@needs(Right.READ)
+def suspect_areas(record_id: int) -> ResponseReturnValue:
+    record = stored_record(record_id)
+    return suspect_areas_reply(record, kiosk.store.photo(record))
 
 
 @blueprint.get(RECORD + "/slip")
@@ -123,6 +130,12 @@ def export(kind: str) -> Response:
 
 def stored_record(record_id: int) -> Record:
     return kiosk.store.get(record_id) or abort(404)
+
+
+def suspect_areas_reply(record: Record, jpeg: bytes | None) -> ResponseReturnValue:
+    if not (jpeg and overlay.has_suspect_areas(record)):
+        abort(404)
+    return {"path": overlay.suspect_path(record, jpeg)}
 
 
 def earlier_photos_page(

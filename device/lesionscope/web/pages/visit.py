@@ -18,7 +18,7 @@ from lesionscope.web.access import Right, actor, needs
 from lesionscope.web.entrance import entrance, kiosk
 from lesionscope.web.forms import one_of, person_code_of, with_detail
 from lesionscope.web.pages.camera import requested_zoom
-from lesionscope.web.pages.records import earlier_photos_page
+from lesionscope.web.pages.records import earlier_photos_page, suspect_areas_reply
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.uploads import takes_an_upload, uploaded_photo
 from lesionscope.web.visit import Shot, Spot, Visit
@@ -181,9 +181,13 @@ def end() -> ResponseReturnValue:
 @blueprint.get("/visit/photos/<uid>.jpg")
 @needs(Right.SCREEN)
 def photo(uid: str) -> ResponseReturnValue:
-    shot = next((shot for shot in _current_visit().shots if shot.record.uid == uid), None)
-    jpeg = shot and (shot.jpeg or kiosk.store.photo(shot.record))
-    return Response(jpeg, mimetype="image/jpeg") if jpeg else abort(404)
+    return Response(_photo_of(uid)[1], mimetype="image/jpeg")
+
+
+@blueprint.get("/visit/photos/<uid>.jpg/suspect-areas")
+@needs(Right.SCREEN)
+def suspect_areas(uid: str) -> ResponseReturnValue:
+    return suspect_areas_reply(*_photo_of(uid))
 
 
 @blueprint.get("/visit/slip")
@@ -213,6 +217,11 @@ def _current_visit() -> Visit:
     if visit is None:
         abort(redirect(url_for("visit.home"), 303))
     return visit
+
+
+def _photo_of(uid: str) -> tuple[Record, bytes]:
+    shot = next((shot for shot in _current_visit().shots if shot.record.uid == uid), None) or abort(404)
+    return shot.record, shot.jpeg or kiosk.store.photo(shot.record) or abort(404)
 
 
 def _to_next_step() -> Response:
