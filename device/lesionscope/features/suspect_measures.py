@@ -26,4 +26,5 @@ def suspect_measures(picture: Rgb, areas: Grey) -> dict[str, float]:
     sizes = [np.count_nonzero(areas == number) for number in (1, 2)]
     patches = cv2.connectedComponents(areas)[0] - 1
     error = cv2.norm(picture, kept, cv2.NORM_L2SQR) / picture.size
-    return dict(zip(NAMES, map(float, (*sizes, patches, error, *texture(kept).values())), strict=True))
+    values = np.array([*sizes, patches, error, *texture(kept).values()], float)
+    return dict(zip(NAMES, values.tolist(), strict=True))

@@ -23,7 +23,12 @@ class Parameters(MethodParameters):
 
 
 def describe(subject: Subject, parameters: Parameters) -> Description:
-    segment = partial(segment_colours, **parameters.model_dump())
+    segment = partial(
+        segment_colours,
+        cluster_counts=parameters.cluster_counts,
+        distance=parameters.distance,
+        workers=parameters.workers,
+    )
     picture = normalise(subject.photo)
     areas = suspect_areas(picture, search_region(subject.outline), segment)
     # The network sees the whole mouth, so that a poor outline cannot hide an ulcer from it.

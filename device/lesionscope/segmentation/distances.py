@@ -33,9 +33,8 @@ class Costs:
 
     def to(self, centres: Floats) -> Floats:
         """From centres of shape (k, 3), costs of shape (k, colours)."""
-        costs: Floats
         if self._distance == "cityblock":
-            costs = np.abs(centres[:, :, None] - self._columns).sum(axis=1)
+            costs: Floats = np.abs(centres[:, :, None] - self._columns).sum(axis=1)
         elif self._distance == "cosine":
             costs = 1 - directions(centres) @ self._columns
         else:

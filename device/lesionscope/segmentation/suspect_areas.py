@@ -53,7 +53,7 @@ def suspect_areas(picture: Rgb, region: Mask, segment: Callable[[Rgb], Segments]
     usual = np.median(lab[segments.labels], axis=0)
     differences = np.linalg.norm((lab - usual) * (_LIGHTNESS_WEIGHT, 1, 1), axis=1)
     eligible = (differences >= _MIN_DIFFERENCE) & (shares <= _MAX_SHARE) & (lab[:, 0] >= _SHADOW * usual[0])
-    areas, members = np.zeros((2, *region.shape), np.uint8)
+    areas, members = np.zeros(region.shape, np.uint8), np.zeros(region.shape, np.uint8)
     for cluster in np.argsort(-differences):
         if eligible[cluster] and areas.max() < _CLUSTERS_OF_INTEREST:
             members[inside] = segments.labels == cluster
@@ -65,5 +65,5 @@ def _patches(pixels: Mask) -> Integers:
     """Without glints, specks, and the thin bands where one colour fades into another."""
     opened = cv2.morphologyEx(pixels, cv2.MORPH_OPEN, _SPECK)
     _, parts, statistics, _ = cv2.connectedComponentsWithStats(opened)
-    kept: Integers = (statistics[:, cv2.CC_STAT_AREA] >= _MIN_PIXELS)[parts] & (opened != 0)
+    kept: Integers = (statistics[:, cv2.CC_STAT_AREA] >= _MIN_PIXELS)[parts.astype(int)] & (opened != 0)
     return kept

@@ -40,7 +40,7 @@ class Trunk(nn.Module):
 
 def augmented(picture: Rgb, random: Generator) -> Rgb:
     move = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), random.uniform(-_DEGREES, _DEGREES), 1)
-    move[:, 2] += random.uniform(-_SHIFT_PIXELS, _SHIFT_PIXELS, 2)
+    move[:, 2] = move[:, 2] + random.uniform(-_SHIFT_PIXELS, _SHIFT_PIXELS, 2)
     return cv2.warpAffine(
         picture, move, (WIDTH, HEIGHT), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT
     )

@@ -32,8 +32,8 @@ def train(request: Request) -> Bundle:
         layer = last_layers.pop(examples.trunk)
         assert isinstance(layer, nn.Linear)
         with torch.no_grad():  # a head is given standardised features, so it must undo that
-            layer.bias += layer.weight @ torch.tensor(examples.spread.mean)
-            layer.weight *= torch.tensor(examples.spread.deviation)
+            layer.bias.add_(layer.weight @ torch.tensor(examples.spread.mean))
+            layer.weight.mul_(torch.tensor(examples.spread.deviation))
         return layer
 
     design = Design(
