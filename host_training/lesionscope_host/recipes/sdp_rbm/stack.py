@@ -40,7 +40,8 @@ class Settings:
         return cls(tuple(map(round, widths)), learning_rate, momentum, penalty)
 
 
-_LOWEST, _HIGHEST = Settings((16, 16, 16), 0.01, 0.5, 3e-4), Settings((96, 96, 96), 0.3, 0.9, 5e-3)
+# Past a penalty of 0.002, fine-tuning often stalls at chance, though it may not on the swarm's own trial.
+_LOWEST, _HIGHEST = Settings((16, 16, 16), 0.01, 0.5, 3e-4), Settings((96, 96, 96), 0.3, 0.9, 1.5e-3)
 
 
 def principal_components(standard: Floats) -> tuple[Floats, Floats]:
