@@ -20,6 +20,7 @@ _KEPT_COLUMNS = {
     "child": ("child",),
     "dark_skin": ("dark_skin",),
     "shows_tongue": ("shows_tongue",),
+    "isic2016_label": ("isic2016_label",),
 }
 
 
