@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from drawn_data import write_drawn_set
-from lesionscope import Screener
+from lesionscope import LesionscopeError, Screener
 from lesionscope.camera.drawings import draw
 from lesionscope.models.bundle import read_bundle
 from lesionscope.models.manifest import Method
@@ -17,6 +17,7 @@ from lesionscope_host import recipes
 from lesionscope_host.cli import program
 from lesionscope_host.datasets.labels import read_datasets
 from lesionscope_host.methods.describing import Describer
+from lesionscope_host.methods.shipped import rebuild_method
 from lesionscope_host.training import train_bundle
 
 SIXTH = """
@@ -91,6 +92,8 @@ def test_a_sixth_recipe_is_one_module(drawn, tmp_path, monkeypatch):
     request = recipes.Request("skin", read_datasets([drawn["skin"]]), NEEDS_REFERRAL, tmp_path, folds=1)
     train_bundle(recipes.trainer("sixth"), request, tmp_path / "sixth.zip")
     assert separates(tmp_path / "sixth.zip", "skin")
+    with pytest.raises(LesionscopeError, match="has no SITE or DATASETS"):
+        rebuild_method("sixth", tmp_path, tmp_path, tmp_path, folds=1)
 
 
 def test_descriptions_are_kept_and_follow_the_photo(drawn, tmp_path):

@@ -6,7 +6,7 @@ import click
 
 from lesionscope_host.commands import options
 from lesionscope_host.datasets.loading import load
-from lesionscope_host.recipes import PUBLISHED, recipe_module
+from lesionscope_host.recipes import PUBLISHED, recipe_with
 
 
 @click.command()
@@ -24,7 +24,7 @@ def reproduce(recipe: str, data: tuple[Path, ...], quick: bool, out: Path | None
     # Imported here, so that --help need not load Matplotlib.
     from lesionscope_host.methods.reproduction import Experiment, write_results
 
-    module, out = recipe_module(recipe), out or Path("runs", f"reproduce-{recipe}")
+    module, out = recipe_with(recipe, "SITE", "reproduce"), out or Path("runs", f"reproduce-{recipe}")
     loaded = load(data, module.SITE)
     click.echo(loaded.describe(for_training=False) + "\n")
     title = f"{recipe}: a quick check, not a result" if quick else recipe

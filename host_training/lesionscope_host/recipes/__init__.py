@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from lesionscope.errors import LesionscopeError
 from lesionscope.models.bundle import DEFAULT_RECIPE, Bundle
 from lesionscope_host.datasets.labels import Sample
 
@@ -36,6 +37,14 @@ class Request:
 def recipe_module(recipe: str) -> ModuleType:
     module = import_module(f"{__name__}.{recipe.replace('-', '_')}")
     return import_module(f"{module.__name__}.recipe") if hasattr(module, "__path__") else module
+
+
+def recipe_with(recipe: str, *needed: str) -> ModuleType:
+    """A recipe needs only `train`; other commands ask for more."""
+    module = recipe_module(recipe)
+    if lacking := [name for name in needed if not hasattr(module, name)]:
+        raise LesionscopeError(f"the recipe {recipe} has no {' or '.join(lacking)}")
+    return module
 
 
 def trainer(recipe: str) -> Callable[[Request], Bundle]:
