@@ -1,6 +1,7 @@
 """Training and reproducing `sdp-rbm` and `alexnet-elm` through the command line, on drawn pictures."""
 
 import csv
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -60,7 +61,12 @@ def test_a_trained_bundle_gives_suspicious_spots_the_higher_risk(data, tmp_path,
 
 
 def test_the_sdp_grid_has_every_descriptor_and_classifier(data, tmp_path):
-    host("reproduce", "sdp-rbm", data[0], "--quick", "--out", tmp_path)
+    folder = shutil.copytree(data[0], tmp_path / "with-2016")
+    header, *rows = (folder / "labels.csv").read_text().splitlines()
+    rows = [f"{row},{'malignant' if 'melanoma' in row else 'benign'}" for row in rows]
+    (folder / "labels.csv").write_text("\n".join([f"{header},isic2016_label", *rows]))
+    host("reproduce", "sdp-rbm", folder, "--quick", "--out", tmp_path)
+    assert read_table(tmp_path / "grid-isic2016.csv") == read_table(tmp_path / "grid-all.csv")
     aucs = {row["Descriptor, classifier"]: row["AUC"] for row in read_table(tmp_path / "grid-all.csv")}
     classifiers = ("k-NN", "Bayes", "LS-SVM", "ELM", "MLP", "RBM stack")
     grid = {f"{descriptor}, {name}" for descriptor in ("LBP", "CLDP", "SDP") for name in classifiers}
