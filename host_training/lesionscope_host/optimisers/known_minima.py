@@ -9,6 +9,8 @@ from lesionscope.arrays import Floats
 from lesionscope_host.optimisers.search import Problem
 
 _Function = Callable[[Floats], Floats]
+# No run may share it, or its first position would be drawn next to the minimum.
+_SHIFT_SEED = (0, 0, 1)
 
 
 def _schwefel_gradient(x: Floats) -> Floats:
@@ -34,5 +36,5 @@ def known_minimum(name: str, dimensions: int, moved: bool = False) -> Problem:
     """`moved` puts the minimum at a fixed random point in the middle 80% of the box, which stays put."""
     value, gradient, half_width = FUNCTIONS[name]
     high = np.full(dimensions, float(half_width))
-    shift = moved * high * np.random.default_rng(0).uniform(-0.8, 0.8, dimensions)
+    shift = moved * high * np.random.default_rng(_SHIFT_SEED).uniform(-0.8, 0.8, dimensions)
     return Problem(lambda x: value(x - shift), -high, high, lambda x: gradient(x - shift))
