@@ -11,6 +11,7 @@ from lesionscope import Screener
 from lesionscope.imaging.photo import read_photo
 from lesionscope.sites import SITES
 from lesionscope_host.datasets.labels import read_datasets
+from lesionscope_host.datasets.pixels import load_mask
 from lesionscope_host.evaluation.trials import evaluate_screener
 
 SITE_OF = {
@@ -64,6 +65,16 @@ def test_few_real_photos_are_sent_back_and_the_sick_no_more_than_others(shared_d
 @pytest.mark.parametrize("site", SITES)
 def test_everyday_photos_are_sent_back(shared_data, site):
     assert measured(shared_data / "other", site)["other"]["retake_rate"]["value"] >= 0.95
+
+
+def test_bare_skin_is_sent_back(shared_data):
+    corners = []
+    for sample in photos_of(shared_data / "waterloo"):
+        photo = read_photo(sample.image)
+        if not load_mask(sample, photo.size)[:190, :190].any():
+            corners.append(photo.pixels()[:170, :170])
+    assert len(corners) > 20
+    assert np.mean([load("skin").screen(rgb).outcome == "retake" for rgb in corners]) >= 0.9
 
 
 @pytest.mark.parametrize("name", SITE_OF)

@@ -74,6 +74,18 @@ def test_the_wrong_site_gets_a_retake(site, shown, cause):
     assert load(site).screen(draw(shown, 1).rgb).cause == cause
 
 
+@pytest.mark.parametrize("site", ["skin", "dermoscopy"])
+def test_a_spot_that_was_not_found_is_never_cleared(site, monkeypatch):
+    monkeypatch.setattr("lesionscope.segmentation.locator.trace_outline", lambda mask, box: None)
+    result = load(site).screen(draw(site, 3).rgb)
+    assert (result.outcome, result.cause) == ("retake", "no_lesion")
+
+
+def test_a_mouth_with_no_tongue_outline_is_still_screened(monkeypatch):
+    monkeypatch.setattr("lesionscope.segmentation.locator.trace_outline", lambda mask, box: None)
+    assert load("tongue").screen(draw("tongue", 3, suspicious=True).rgb).cause == "high_risk"
+
+
 def test_a_warning_sign_refers_even_without_a_usable_photo():
     result = load("skin").screen(np.zeros((300, 300, 3), np.uint8), answers={"bleeds": "yes"})
     assert (result.outcome, result.risk, result.urgent) == ("refer", None, False)

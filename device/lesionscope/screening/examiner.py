@@ -77,7 +77,7 @@ class Examiner:
             or (Cause.BLURRED if sharpness(view.crop) < self._pipeline.min_sharpness else None)
             or checks.check_subject(sighting.subjects, self._site, self._pipeline.subject_check)
             or checks.check_glare(view.crop, view.mask)
-            or self._check_distance(outline, photo)
+            or self._check_outline(outline, photo)
         )
         stopwatch.lap("quality")
         return replace(view, problem=problem)
@@ -91,9 +91,11 @@ class Examiner:
             mask = self._middle
         return View(None, outline, box, cut(photo, box, framing.size), mask)
 
-    def _check_distance(self, outline: Floats | None, photo: Photo) -> Cause | None:
-        if outline is None or self._pipeline.framing.whole_photo:
+    def _check_outline(self, outline: Floats | None, photo: Photo) -> Cause | None:
+        if self._pipeline.framing.whole_photo:
             return None
+        if outline is None:  # a spot that was never found must not be cleared
+            return Cause.NO_LESION
         return Cause.TOO_FAR if bounds(outline).longer_side(photo.size) < checks.MIN_LESION_PIXELS else None
 
     def measure(self, view: View, photo: Photo, stopwatch: Stopwatch) -> tuple[Rgb, dict[str, float]]:
