@@ -1,10 +1,12 @@
 """One fully int8 TFLite network, safe to share between threads."""
 
+import hashlib
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import cv2
 import numpy as np
@@ -68,6 +70,15 @@ class Network:
                 Quantised(self._interpreter.get_tensor(output["index"])[0], *output["quantization"])
                 for output in self._outputs
             ]
+
+
+_loaded: WeakValueDictionary[tuple[bytes, int], Network] = WeakValueDictionary()
+
+
+def shared_network(tflite: bytes, threads: int = 1) -> Network:
+    """The one copy of this network in the process. It is freed with its last user."""
+    key = (hashlib.sha256(tflite).digest(), threads)
+    return _loaded.get(key) or _loaded.setdefault(key, Network(tflite, threads))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from lesionscope.arrays import Floats, Rgb
 from lesionscope.imaging.crop import WHOLE, Box, cut, square_around
 from lesionscope.imaging.photo import Photo
 from lesionscope.models.bundle import GATE, LOCATOR
-from lesionscope.models.network import Network, softmax
+from lesionscope.models.network import shared_network, softmax
 from lesionscope.segmentation.outline import bounds, trace_outline
 from lesionscope.segmentation.subjects import SUBJECTS, outline_channel
 
@@ -28,7 +28,7 @@ class Sighting:
 class Locator:
     def __init__(self, files: Mapping[str, bytes], threads: int, site: str, look_closer_below: float) -> None:
         """A lesion narrower than `look_closer_below` of the photo's longer side gets a second look."""
-        self._network, self._gate = Network(files[LOCATOR], threads), Network(files[GATE], threads)
+        self._network, self._gate = (shared_network(files[name], threads) for name in (LOCATOR, GATE))
         self._channel = outline_channel(site)
         self._look_closer_below = look_closer_below
         self.input_size = self._network.input_shape[1]
