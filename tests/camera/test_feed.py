@@ -1,5 +1,4 @@
 import time
-from collections import deque
 
 import cv2
 import numpy as np
@@ -7,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kiosk_support.fake_webcam import plug_in_webcam
 from kiosk_support.stand_ins import StagedCamera, drawing, encoded
 from lesionscope.camera.choice import choose_camera
 from lesionscope.camera.framing import ZOOMS, Framing
@@ -44,30 +44,10 @@ def test_framing_turns_clockwise_and_never_resamples_a_photo(width, height, zoom
 
 
 def test_a_usb_camera_gives_rgb_and_never_a_frame_left_in_its_queue(feed_of, monkeypatch):
-    class Webcam:
-        """Like V4L2, it fills its buffers once and keeps them until they are read."""
-
-        bgr, queue = (255, 0, 0), deque([(255, 0, 0)] * 4)
-
-        def open(self, *device):
-            return True
-
-        def get(self, name):
-            return 4 if name == cv2.CAP_PROP_BUFFERSIZE else 0  # it ignores the size that was asked for
-
-        def grab(self):
-            self.queue.append(Webcam.bgr)
-            return self.queue.popleft()
-
-        def read(self):
-            return True, np.full((48, 64, 3), self.grab(), np.uint8)
-
-        set = release = lambda *arguments: None
-
-    monkeypatch.setattr(cv2, "VideoCapture", Webcam)
+    webcam = plug_in_webcam(monkeypatch, np.full((48, 64, 3), (0, 0, 255), np.uint8))
     feed = feed_of(UsbCamera())
     assert feed.capture()[0, 0].tolist() == [0, 0, 255]
-    Webcam.bgr = (0, 0, 255)
+    webcam.scene = np.full((48, 64, 3), (255, 0, 0), np.uint8)
     assert feed.capture()[0, 0].tolist() == [255, 0, 0]
 
 

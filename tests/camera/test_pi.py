@@ -15,11 +15,9 @@ from lesionscope.camera.protocol import CameraError
 from lesionscope.camera.white_card import NotAWhiteCardError
 
 
-@pytest.fixture
-def hardware(monkeypatch):
-    monkeypatch.setattr(fake_picamera2.Picamera2, "hardware", fake_picamera2.new_hardware())
-    monkeypatch.setitem(sys.modules, "picamera2", fake_picamera2)
-    return fake_picamera2.Picamera2.hardware
+@pytest.fixture(autouse=True)
+def small_frames(hardware):
+    hardware.sensor = "one without a profile"
 
 
 @pytest.mark.parametrize(
@@ -33,9 +31,13 @@ def test_the_fake_accepts_only_calls_that_the_real_package_does(name, file):
     [real] = [node for node in ast.parse(source).body if getattr(node, "name", "") == name]
     methods = {node.name: node for node in real.body if isinstance(node, ast.FunctionDef)}
     fake = getattr(fake_picamera2, name)
-    for method in (method for method in vars(fake) if not method.startswith("_") and method != "hardware"):
+    for method in (
+        method for method in vars(fake) if method == "__init__" or not method.startswith(("_", "hardware"))
+    ):
         if isinstance(vars(fake)[method], property):
             assert "property" in map(ast.unparse, methods[method].decorator_list)
+            continue
+        if (name, method) == ("CompletedRequest", "__init__"):  # only the camera makes one
             continue
         arguments = methods[method].args
         names = [argument.arg for argument in arguments.args]
@@ -69,6 +71,14 @@ def test_a_missing_or_busy_camera_says_so(hardware, fault, message):
     vars(hardware).update(fault)
     with pytest.raises(CameraError, match=message):
         PiCamera().open()
+
+
+def test_a_numpy_that_picamera2_cannot_use_is_named_and_brings_no_drawings(monkeypatch, tmp_path):
+    (tmp_path / "picamera2.py").write_text("raise ValueError('numpy.dtype size changed')")
+    monkeypatch.delitem(sys.modules, "picamera2")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(CameraError, match="system's own NumPy"):
+        choose_camera("auto").open()
 
 
 def test_a_camera_that_hangs_comes_back_with_its_colour_lock(hardware, feed_of):

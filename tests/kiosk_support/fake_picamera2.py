@@ -14,16 +14,20 @@ def new_hardware():
         attached=True,
         busy=False,
         hung=False,
+        frozen=False,
+        sensor="imx708",
         controls=set(_MODULE_3.split()),
         reflectance=(0.5, 0.02, 0.02),
         lamp=(1.0, 0.9, 0.6),
         opened=[],
+        frames=0,
     )
 
 
 class CompletedRequest:
     def __init__(self, camera):
         self._camera, self._metadata = camera, camera._metadata()
+        camera.hardware.frames += not camera.hardware.frozen
         camera._held += 1
 
     def get_metadata(self):
@@ -37,14 +41,17 @@ class CompletedRequest:
             1 / 2.2
         )
         pixel = {"BGR888": rgb, "RGB888": rgb[::-1], "XBGR8888": [*rgb, 255]}[stream["format"]]
-        return np.full((*stream["size"][::-1], len(pixel)), pixel, np.uint8)
+        width, height = stream["size"]
+        frame = np.full((1, width, len(pixel)), pixel, np.uint8).repeat(height, axis=0)
+        frame[0, -1, :2] = divmod(hardware.frames % 65536, 256)  # for a sensor's noise
+        return frame
 
     def release(self):
         self._camera._held -= 1
 
 
 class Picamera2:
-    hardware = None
+    hardware = new_hardware()
 
     @staticmethod
     def global_camera_info():
@@ -61,6 +68,10 @@ class Picamera2:
     @property
     def camera_controls(self):
         return dict.fromkeys(self.hardware.controls, (0, 1, 0))
+
+    @property
+    def camera_properties(self):
+        return {"Model": self.hardware.sensor}
 
     def create_preview_configuration(self, main=None, *, buffer_count=4):
         return {

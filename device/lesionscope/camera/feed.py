@@ -27,6 +27,7 @@ _LIGHT_SECONDS = 15.0  # the light stays on between the photos of one person
 _LIGHT_SETTLING_SECONDS = 0.6
 _CAPTURE_SECONDS, _CALIBRATION_SECONDS = 4.0, 20.0
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.25, 5.0
+_STUCK_SECONDS = 30.0  # longer than any driver's own time-out, and than a calibration
 
 _log = logging.getLogger(__name__)
 _T = TypeVar("_T")
@@ -51,6 +52,7 @@ class Feed:
         self._previews: dict[int, Preview] = {}
         self._watched_until: dict[int, float] = {}  # by zoom
         self._light_until = self._light_steady_at = self._last_read = 0.0
+        self._last_turn: float | None = None  # of the thread's loop, once the camera has worked
         self._locked_to: white_card.ColourLock | None = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
@@ -67,6 +69,14 @@ class Feed:
     @property
     def running(self) -> bool:
         return not self._stopping.is_set()
+
+    @property
+    def stuck(self) -> bool:
+        """Whether a driver that used to work holds the thread. Only a new process can cure that.
+
+        A camera that is missing does not count, nor one that has hung ever since this process began.
+        """
+        return self._last_turn is not None and time.monotonic() - self._last_turn > _STUCK_SECONDS
 
     def preview(self, zoom: int, newer_than: float, seconds: float = 1.0) -> Preview | None:
         """The latest preview taken after `newer_than`, or None if none comes in time."""
@@ -133,6 +143,7 @@ class Feed:
             self.accessories.switch_light(False)
             with suppress(Exception):
                 self.camera.close()
+            self._last_turn = self._last_turn and time.monotonic()
             self._stopping.wait(retry_seconds)
             retry_seconds = min(2 * retry_seconds, _LAST_RETRY_SECONDS)
 
@@ -143,7 +154,7 @@ class Feed:
                 job = self._jobs.get(timeout=delay)
             except queue.Empty:
                 job = None
-            now = time.monotonic()
+            self._last_turn = now = time.monotonic()
             with self._new_previews:
                 zooms = [zoom for zoom, until in self._watched_until.items() if until > now]
             if job or zooms:

@@ -15,33 +15,37 @@ class FolderCamera(Camera):
     kind = "folder"
 
     def __init__(self, folder: Path) -> None:
-        self._paths = sorted(
-            path
-            for path in folder.iterdir()
-            if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
-        )
-        if not self._paths:
-            raise CameraError(f"{folder}: the folder holds no photos")
-        self._position = 0
-        self._frame: Rgb | None = None
+        self._folder, self._position = folder, 0
+        self._shown: tuple[tuple[int, ...], Rgb] | None = None  # with the state of its file
         self._pacer = Pacer(30)
+        self.open()
 
     def open(self) -> None:
-        self._frame = None
+        """The folder may be on a stick that was pulled out, or be another stick by now."""
+        self._paths = sorted(
+            path for path in self._folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES and path.is_file()
+        )
+        if not self._paths:
+            raise CameraError(f"{self._folder}: the folder holds no photos")
 
     def close(self) -> None:
-        self._frame = None
+        self._shown = None
 
     def read(self, fresh: bool = False) -> Rgb:
         time.sleep(self._pacer.delay())
-        if self._frame is None:
-            try:
-                self._frame = read_photo(self._paths[self._position]).pixels(_SHORT_SIDE)
-            except PhotoError as error:
-                self.advance()
-                raise CameraError(str(error)) from error
-        return self._frame
+        path = self._paths[self._position % len(self._paths)]
+        try:
+            status = path.stat()
+            state = (status.st_ino, status.st_ctime_ns, status.st_size)
+            if self._shown is None or self._shown[0] != state:
+                self._shown = state, read_photo(path).pixels(_SHORT_SIDE)
+        except OSError as error:
+            raise CameraError(f"{path}: {str(error.strerror).lower()}") from error
+        except PhotoError as error:
+            self.advance()
+            raise CameraError(str(error)) from error
+        return self._shown[1]
 
     def advance(self) -> None:
         self._position = (self._position + 1) % len(self._paths)
-        self._frame = None
+        self._shown = None

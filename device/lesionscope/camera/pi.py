@@ -3,12 +3,11 @@
 from typing import Any
 
 from lesionscope.arrays import Rgb
+from lesionscope.camera.freeze import FreezeGuard
+from lesionscope.camera.profiles import profile_for
 from lesionscope.camera.protocol import Camera, CameraError, Controls
 
 _WAIT_SECONDS = 2.0  # picamera2 waits forever unless told
-_FRAME_MICROSECONDS = 33_333
-# libcamera's AfModeEnum.Continuous and AfRangeEnum.Macro
-_MACRO_AUTOFOCUS = {"AfMode": 2, "AfRange": 1}
 _AUTOMATIC = {"AeEnable": True, "AwbEnable": True}
 
 
@@ -17,6 +16,8 @@ def is_attached() -> bool:
         from picamera2 import Picamera2
     except ImportError:
         return False
+    except ValueError:  # so that the pages name the cause, and do not show drawings
+        return True
     # libcamera lists USB webcams too, and those do better through OpenCV.
     return any("/usb" not in camera["Id"] for camera in Picamera2.global_camera_info())
 
@@ -29,22 +30,30 @@ class PiCamera(Camera):
     def __init__(self) -> None:
         self._camera: Any = None
         self._metadata: dict[str, Any] = {}
+        self._frame_microseconds = 0
+        self._guard = FreezeGuard()
 
     def open(self) -> None:
         try:
             from picamera2 import Picamera2
-
-            self._camera = camera = Picamera2()
-            width, height = camera.sensor_resolution
-            # picamera2 names formats backwards: "BGR888" arrays hold R, G, B.
-            main = {"size": (width // 2, height // 2), "format": "BGR888"}
-            camera.configure(camera.create_preview_configuration(main=main, buffer_count=3))
-            self._set(_MACRO_AUTOFOCUS | {"FrameDurationLimits": (_FRAME_MICROSECONDS,) * 2})
-            camera.start()
         except ImportError as error:
             raise CameraError(
                 "picamera2 is not installed; run: sudo apt install python3-picamera2"
             ) from error
+        except ValueError as error:
+            raise CameraError("picamera2 needs the system's own NumPy; run the installer again") from error
+        try:
+            self._camera = camera = Picamera2()
+            profile = profile_for(camera.camera_properties["Model"], camera.sensor_resolution)
+            self.name = profile.name
+            if profile.nearest_focus_cm:
+                self.name += f", nearest focus {profile.nearest_focus_cm:g} cm"
+            self._frame_microseconds = round(1e6 / profile.frames_per_second)
+            # picamera2 names formats backwards: "BGR888" arrays hold R, G, B.
+            main = {"size": profile.size, "format": "BGR888"}
+            camera.configure(camera.create_preview_configuration(main=main, buffer_count=3))
+            self._set(profile.controls | {"FrameDurationLimits": (self._frame_microseconds,) * 2})
+            camera.start()
         except IndexError as error:
             raise CameraError("no Pi camera was found; check the ribbon cable") from error
         except RuntimeError as error:
@@ -56,6 +65,9 @@ class PiCamera(Camera):
             camera.close()
 
     def read(self, fresh: bool = False) -> Rgb:
+        return self._guard.first_new(lambda: self._next_frame(fresh))
+
+    def _next_frame(self, fresh: bool) -> Rgb:
         try:
             request = self._camera.capture_request(wait=_WAIT_SECONDS, flush=True if fresh else None)
         except TimeoutError as error:
@@ -79,7 +91,7 @@ class PiCamera(Camera):
             return
         # An exposure cannot outlast its frame; gain makes up the rest.
         light = controls["exposure"] * controls["gain"] * brightness
-        exposure = min(light, 0.9 * _FRAME_MICROSECONDS)
+        exposure = min(light, 0.9 * self._frame_microseconds)
         self._set(
             dict.fromkeys(_AUTOMATIC, False)
             | {

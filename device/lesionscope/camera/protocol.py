@@ -15,6 +15,7 @@ class CameraError(LesionscopeError):
 
 class Camera(Protocol):
     kind: str
+    name: str = ""  # of the model, where the camera tells it once open
 
     def open(self) -> None:
         """Start delivering frames, with automatic exposure and colour. Raises CameraError."""

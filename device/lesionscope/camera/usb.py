@@ -5,11 +5,13 @@ from pathlib import Path
 import cv2
 
 from lesionscope.arrays import Rgb
+from lesionscope.camera.freeze import FreezeGuard
 from lesionscope.camera.protocol import Camera, CameraError, Controls
 
 _WANTED_SIZE = (1920, 1080)  # the driver picks its nearest
 _BUFFERS = 2
 _MANUAL_EXPOSURE, _AUTOMATIC_EXPOSURE = 1, 3  # V4L2's menu entries
+_STOPPED = "the USB camera stopped sending frames; check its cable"
 
 
 def _devices() -> list[Path]:
@@ -26,6 +28,7 @@ class UsbCamera(Camera):
 
     def __init__(self) -> None:
         self._capture = cv2.VideoCapture()
+        self._guard = FreezeGuard()
 
     def open(self) -> None:
         devices = _devices()
@@ -44,11 +47,15 @@ class UsbCamera(Camera):
     def read(self, fresh: bool = False) -> Rgb:
         if fresh:  # the driver's queue holds frames from when it was last read, perhaps of someone else
             for _ in range(max(_BUFFERS, int(self._capture.get(cv2.CAP_PROP_BUFFERSIZE)))):
-                self._capture.grab()
+                if not self._capture.grab():
+                    raise CameraError(_STOPPED)
+        return self._guard.first_new(self._next_frame)
+
+    def _next_frame(self) -> Rgb:
         delivered, bgr = self._capture.read()
         if not delivered:
-            raise CameraError("the USB camera stopped sending frames; check its cable")
-        return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
+            raise CameraError(_STOPPED)
+        return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, dst=bgr)
 
     def controls(self) -> Controls:
         exposure = self._capture.get(cv2.CAP_PROP_EXPOSURE)
