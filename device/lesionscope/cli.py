@@ -8,7 +8,10 @@ main = Program(
     modules={
         "screen": "lesionscope.commands.screen",
         "serve": "lesionscope.commands.serve",
+        "doctor": "lesionscope.commands.doctor",
         "models": "lesionscope.commands.models",
+        "backup": "lesionscope.commands.backup",
+        "restore": "lesionscope.commands.backup",
         "users": "lesionscope.commands.accounts",
         "tokens": "lesionscope.commands.accounts",
     },

@@ -3,24 +3,26 @@
 import logging
 import signal
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
-from lesionscope.commands.accounts import data_dir_option
+from lesionscope.commands.data_folder import data_dir_option
 
 _PORT = click.IntRange(0, 65535)
 
-
-@click.command()
-@click.option(
+camera_option = click.option(
     "--camera",
     default="auto",
     show_default=True,
     metavar="auto|pi|usb|practice|FOLDER",
     help="With auto and no camera attached, a practice camera shows drawn pictures.",
 )
+
+
+@click.command()
+@camera_option
 @click.option("--port", type=_PORT, default=8000, show_default=True, metavar="N", help="0 picks a free one.")
 @click.option(
     "--lan", is_flag=True, help="Serve the local network on --port, over HTTPS and behind a sign-in."
@@ -39,8 +41,7 @@ def serve(
     """Run the kiosk."""
     # Imported here so that --help answers at once.
     from lesionscope.camera.choice import choose_camera
-    from lesionscope.files import sole_use
-    from lesionscope.records.database import Database
+    from lesionscope.records.opening import kiosk_database
     from lesionscope.records.settings import load_settings
     from lesionscope.web.active_models import ActiveModels
     from lesionscope.web.addresses import network_urls
@@ -48,6 +49,7 @@ def serve(
     from lesionscope.web.certificate import ensure_certificate, fingerprint
     from lesionscope.web.kiosk import Kiosk
     from lesionscope.web.server import serving, share_one_heap
+    from lesionscope.web.watchdog import start_watchdog
 
     if not lan and (screen_port is not None or host_name):
         raise click.UsageError("--screen-port and --host-name go with --lan")
@@ -60,8 +62,7 @@ def serve(
         signal.signal(stop_signal, lambda *_: stopping.set())
 
     with ExitStack() as stack:
-        database = stack.enter_context(closing(Database(data_dir)))
-        stack.enter_context(sole_use(data_dir))
+        database = stack.enter_context(kiosk_database(data_dir))
         chosen = choose_camera(camera, load_settings(database).last_real_camera)
         kiosk = Kiosk(database, chosen, ActiveModels(data_dir))
         stack.enter_context(kiosk.running())
@@ -79,5 +80,6 @@ def serve(
         if not kiosk.accounts.has_supervisor():
             lines.append(f"Set-up code: {kiosk.setup_code}  (the sign-in page asks for it, once)")
         click.echo("\n".join([*lines, f"Kiosk:    http://127.0.0.1:{screen_port}/  (Ctrl+C stops it)"]))
+        start_watchdog(kiosk, screen_port, stopping)
         stopping.wait()
         kiosk.feed.stop()  # ends the previews, which the servers would wait for

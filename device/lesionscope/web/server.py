@@ -101,8 +101,6 @@ def serving(app: Flask, host: str, port: int, certificate: Path | None = None) -
         if certificate:
             server.ssl_adapter = _LateHandshake(str(certificate), str(certificate))
         server.prepare()
-    except ssl.SSLError as error:
-        raise LesionscopeError(f"{certificate}: damaged; delete it to have a new one made") from error
     except OSError as error:
         raise LesionscopeError(f"port {port} is in use or not allowed; choose another with --port") from error
     thread = threading.Thread(target=server.serve, name=f"server {port}", daemon=True)

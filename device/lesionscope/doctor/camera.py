@@ -1,0 +1,46 @@
+"""Whether the camera gives new pictures."""
+
+import json
+import time
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+
+from lesionscope.camera.choice import REAL_KINDS
+from lesionscope.camera.feed import Feed
+from lesionscope.doctor.finding import Finding
+from lesionscope.records.settings import Calibration, Settings
+from lesionscope.screening.causes import N_
+
+_TOPIC = N_("Camera")
+_WAIT_SECONDS = 5
+
+
+def check_camera(feed: Feed, settings: Settings) -> Finding:
+    """Two previews, because a camera that has frozen still gives one."""
+    camera, picture, deadline = feed.camera, None, time.monotonic() + _WAIT_SECONDS
+    for _ in range(2):
+        picture, asked = None, time.monotonic()
+        while picture is None and time.monotonic() < deadline:
+            picture = feed.preview(1, asked, seconds=0.5)
+    if picture is None:
+        advice = N_("Switch the kiosk off, press both ends of the camera's cable in, and switch it on.")
+        return Finding(_TOPIC, "problem", feed.problem or "the camera is not answering", advice)
+    height, width = picture.photo().shape[:2]
+    detail = ", ".join(filter(None, (camera.kind, camera.name, f"{width}×{height}")))
+    if camera.kind not in REAL_KINDS:
+        advice = N_("These are not live pictures. Attach a camera and restart the kiosk.")
+        return Finding(_TOPIC, "warning", detail, advice)
+    if settings.calibrations.get(camera.kind, Calibration()).colour is None:
+        return Finding(_TOPIC, "warning", detail, N_("Lock the colour under Set-up, White card."))
+    return Finding(_TOPIC, "ok", detail)
+
+
+def ask_about_camera(screen_port: int) -> Finding:
+    """A camera has one user at a time, so a kiosk that is running does the check."""
+    try:
+        with closing(HTTPConnection("127.0.0.1", screen_port, timeout=3 * _WAIT_SECONDS)) as kiosk:
+            kiosk.request("GET", "/camera/check")
+            return Finding(**json.load(kiosk.getresponse()))
+    except (OSError, HTTPException, ValueError, TypeError):
+        detail = f"a running kiosk holds it, and does not answer on port {screen_port}"
+        return Finding(_TOPIC, "problem", detail, "Name its port with --screen-port, or restart it.")

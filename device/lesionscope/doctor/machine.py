@@ -1,0 +1,83 @@
+"""The computer under the kiosk: its software, clock, temperature and power."""
+
+import platform
+import subprocess
+from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from lesionscope.doctor.finding import Finding
+from lesionscope.models.network import Interpreter
+from lesionscope.screening.causes import N_
+
+BOARD = Path("/proc/device-tree/model")
+THERMOMETER = Path("/sys/class/thermal/thermal_zone0/temp")
+CLOCK_WAS_SET = Path("/run/systemd/timesync/synchronized")
+
+_EARLIEST = datetime(2026, 1, 1, tzinfo=UTC)  # before this program existed
+_WARM_CELSIUS, _THROTTLED_CELSIUS = 70, 80
+_LOW_VOLTAGE_NOW, _LOW_VOLTAGE_SINCE_BOOT = 1 << 0, 1 << 16  # bits of `vcgencmd get_throttled`
+
+
+def check_runtime() -> Finding:
+    package = Interpreter.__module__.partition(".")[0].replace("_", "-")
+    parts = (
+        BOARD.read_text().strip("\0\n") if BOARD.exists() else platform.machine(),
+        f"lesionscope {version('lesionscope')}",
+        f"Python {platform.python_version()}",
+        f"{package} {version(package)}",
+        f"NumPy {np.__version__}",
+        f"OpenCV {cv2.__version__}",
+    )
+    if package == "tflite-runtime":
+        advice = N_("tflite-runtime works, but gets no more fixes. Replace it with ai-edge-litert.")
+        return Finding(N_("Software"), "warning", ", ".join(parts), advice)
+    return Finding(N_("Software"), "ok", ", ".join(parts))
+
+
+def check_clock(last_record: datetime | None) -> Finding:
+    topic, now = N_("Clock"), datetime.now().astimezone()
+    detail = f"{now:%Y-%m-%d %H:%M %Z}"
+    advice = N_("Compare with a watch. To set it: sudo date --set 'YYYY-MM-DD HH:MM'")
+    if now < _EARLIEST:
+        return Finding(topic, "problem", f"{detail}, which is in the past", advice)
+    # Either may be the wrong one, so this is no more than a warning.
+    if last_record and now < last_record - timedelta(minutes=5):
+        return Finding(
+            topic, "warning", f"{detail}, before the last record ({last_record:%Y-%m-%d %H:%M})", advice
+        )
+    if not CLOCK_WAS_SET.exists():
+        return Finding(topic, "warning", f"{detail}, not known to be set from a network", advice)
+    return Finding(topic, "ok", f"{detail}, set from the network")
+
+
+def check_temperature() -> Finding:
+    topic = N_("Temperature")
+    try:
+        celsius = int(THERMOMETER.read_text()) / 1000
+    except (OSError, ValueError):
+        return Finding(topic, "unknown", "no thermometer")
+    if celsius < _WARM_CELSIUS:
+        return Finding(topic, "ok", f"{celsius:.0f} °C")
+    advice = N_("The Pi slows down from 80 °C. Move it out of the sun, and fit a fan or a heat sink.")
+    return Finding(
+        topic, "warning" if celsius < _THROTTLED_CELSIUS else "problem", f"{celsius:.0f} °C", advice
+    )
+
+
+def check_power() -> Finding:
+    topic = N_("Power")
+    try:
+        reply = subprocess.run(["vcgencmd", "get_throttled"], capture_output=True, text=True, timeout=5)
+        flags = int(reply.stdout.partition("throttled=")[2], 16)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return Finding(topic, "unknown", "vcgencmd gives no reading")
+    advice = N_("Use the official power supply, and give the screen and the light their own.")
+    if flags & _LOW_VOLTAGE_NOW:
+        return Finding(topic, "problem", "under-voltage now", advice)
+    if flags & _LOW_VOLTAGE_SINCE_BOOT:
+        return Finding(topic, "warning", "under-voltage at some time since power-on", advice)
+    return Finding(topic, "ok", "no under-voltage since power-on")
