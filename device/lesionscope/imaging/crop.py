@@ -51,8 +51,4 @@ def short_side_needed(box: Box, photo_size: tuple[int, int], size: int) -> int:
 
 def cut(photo: Photo, box: Box, size: int) -> Rgb:
     """The box as a size×size picture, from enough pixels to fill it if the photo has them."""
-    rgb = photo.pixels(short_side_needed(box, photo.size, size))
-    height, width = rgb.shape[:2]
-    top, left = min(round(box.top * height), height - 1), min(round(box.left * width), width - 1)
-    bottom, right = max(round(box.bottom * height), top + 1), max(round(box.right * width), left + 1)
-    return resize(rgb[top:bottom, left:right], size, size)
+    return photo.in_srgb(resize(photo.region(box, short_side_needed(box, photo.size, size)), size, size))

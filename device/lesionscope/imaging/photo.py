@@ -5,39 +5,50 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from os import PathLike
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from lesionscope.arrays import Rgb
 from lesionscope.errors import PhotoError
+from lesionscope.imaging import formats
+from lesionscope.imaging.colour_spaces import ToSrgb, plain_rgb, srgb_conversion
+from lesionscope.imaging.formats import SUFFIXES as SUFFIXES
+from lesionscope.imaging.jpeg import Jpeg
+from lesionscope.imaging.orientation import Orientation, Rectangle
 
 pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-# Pillow's single limit warns about ordinary 108-megapixel phone photos; ours are per format, below.
+# Pillow's single limit warns about ordinary 108-megapixel phone photos; ours are per format.
 Image.MAX_IMAGE_PIXELS = None
-
 # Pillow reads EXIF with its TIFF code, which warns about every odd tag. Damage that matters is an error.
 warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
 
-FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "BMP", "TIFF")
-SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".hif", ".webp", ".bmp", ".tif", ".tiff"}
+Edges = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the width and height
+
+_DECODED_ONCE_UP_TO = 1_000_000  # pixels; a small JPEG costs little more at full size than at half
+_HALVED_OVER = 13_000_000  # pixels, in a format that cannot be decoded at reduced size
+_DETAIL_MARGIN = 0.3  # of a region's size, so that the next one nearby needs no decoding of its own
+_STRIP_PIXELS = 1 << 18
+_DECODER_ERRORS = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    TypeError,
+    LookupError,
+    struct.error,
 )
-MAX_FILE_BYTES = 200_000_000
-MAX_JPEG_PIXELS = 210_000_000  # only JPEG decodes at reduced size
-MAX_OTHER_PIXELS = 52_000_000
-_JPEG_FORMATS = ("JPEG", "MPO")  # phones that add a depth or gain map write MPO
-_QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
-_DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
-_SIGNATURES = (b"\xff\xd8", b"\x89PNG", b"RIFF", b"BM", b"II*\0", b"MM\0*")
 
 
 class Photo:
-    """Upright RGB pixels that are already in memory."""
+    """Upright pixels that are already in memory."""
+
+    _to_srgb: ToSrgb | None = None
 
     def __init__(self, rgb: Rgb) -> None:
         if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.size == 0:
@@ -48,95 +59,150 @@ class Photo:
         self.size = (rgb.shape[1], rgb.shape[0])
 
     def pixels(self, short_side: int | None = None) -> Rgb:
-        """The whole photo: at full size, or any size whose shorter side is at least `short_side`."""
+        """The whole photo in sRGB: as large as it is kept, or at least `short_side` pixels each way."""
+        return self.in_srgb(self._whole(short_side))
+
+    def region(self, edges: Edges, short_side: int) -> Rgb:
+        """A part of the photo at a scale that `pixels` could give. It has yet to go through `in_srgb`."""
+        rgb = self._whole(short_side)
+        left, top, right, bottom = _in_pixels(edges, (rgb.shape[1], rgb.shape[0]))
+        return rgb[top:bottom, left:right]
+
+    def in_srgb(self, rgb: Rgb) -> Rgb:
+        return self._to_srgb(rgb) if self._to_srgb else rgb
+
+    def _whole(self, short_side: int | None) -> Rgb:
         return self._rgb
+
+
+class _DecodedPhoto(Photo):
+    def __init__(self, image: Image.Image) -> None:
+        image.load()  # first, since loading may find the orientation, or apply it
+        orientation = Orientation.of(image)
+        self.size, self._to_srgb = orientation.upright_size(image.size), srgb_conversion(image)
+        reduction = 2 if image.width * image.height > _HALVED_OVER else 1
+        self._rgb = _upright_rgb(image, orientation, self.size, (0, 0, *self.size), reduction)
+
+
+class _Detail(NamedTuple):
+    """A part of a JPEG, decoded larger than the whole."""
+
+    reduction: int
+    place: Rectangle
+    rgb: Rgb
 
 
 class _JpegPhoto(Photo):
-    """Decodes at 1/8, 1/4 or 1/2 size where that is enough, and again if more is asked for."""
+    """Decodes the whole at 1/8, 1/4 or 1/2 size where that is enough, and a part again if it needs more."""
 
-    def __init__(self, data: bytes, name: str, size: tuple[int, int]) -> None:
-        self._data, self._name, self.size = data, name, size
-        self._rgb = np.empty((0, 0, 3), np.uint8)
+    def __init__(self, jpeg: Jpeg, name: str) -> None:
+        self._jpeg, self._name = jpeg, name
+        self.size, self._to_srgb = jpeg.upright_size(), srgb_conversion(jpeg.header)
+        self._reduction: int | None = None  # of the whole, once it is decoded
+        self._detail: _Detail | None = None
 
-    def pixels(self, short_side: int | None = None) -> Rgb:
-        wanted = min(self.size) if short_side is None else min(short_side, *self.size)
-        if min(self._rgb.shape[:2]) < wanted:
-            with _opened(self._data, self._name) as image:
-                image.draft(None, (wanted, wanted))
-                self._rgb = _upright_srgb(image)
+    def region(self, edges: Edges, short_side: int) -> Rgb:
+        if self.size[0] * self.size[1] <= _DECODED_ONCE_UP_TO:
+            return super().region(edges, min(self.size))
+        reduction = self._jpeg.reduction_for(short_side)
+        if (known := self._from_detail(edges, reduction)) is not None:
+            return known
+        # The first decoding is always of the whole, so that damage anywhere in the file is found.
+        if self._reduction is None or self._reduction <= reduction:
+            return super().region(edges, short_side)
+        place = _in_pixels(_widened(edges), self._jpeg.upright_size(reduction))
+        self._detail = _Detail(reduction, place, self._decode(reduction, place))
+        return self.region(edges, short_side)
+
+    def _from_detail(self, edges: Edges, reduction: int) -> Rgb | None:
+        if self._detail is None or self._detail.reduction > reduction:
+            return None
+        left, top, right, bottom = _in_pixels(edges, self._jpeg.upright_size(self._detail.reduction))
+        x, y, last_x, last_y = self._detail.place
+        inside = x <= left and y <= top and right <= last_x and bottom <= last_y
+        return self._detail.rgb[top - y : bottom - y, left - x : right - x] if inside else None
+
+    def _whole(self, short_side: int | None) -> Rgb:
+        reduction = self._jpeg.reduction_for(short_side or min(self.size))
+        if self._reduction is None or self._reduction > reduction:
+            self._rgb = self._decode(reduction, (0, 0, *self._jpeg.upright_size(reduction)))
+            self._reduction, self._detail = reduction, None
         return self._rgb
+
+    def _decode(self, reduction: int, part: Rectangle) -> Rgb:
+        orientation, size = self._jpeg.orientation, self._jpeg.upright_size(reduction)
+        with _decoding(self._name):
+            image = self._jpeg.decode(reduction, rows=orientation.stored(part, size)[3])
+            return _upright_rgb(image, orientation, size, part)
 
 
 def read_photo(path: str | PathLike[str]) -> Photo:
     try:
-        if Path(path).stat().st_size > MAX_FILE_BYTES:
-            raise PhotoError(f"{path}: the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
-        data = Path(path).read_bytes()
+        with Path(path).open("rb") as file:
+            is_pipe = not file.seekable()
+            return _read(io.BytesIO(file.read(formats.MAX_FILE_BYTES + 1)) if is_pipe else file, str(path))
     except OSError as error:
         raise PhotoError(f"{path}: {str(error.strerror).lower()}") from error
-    return decode_photo(data, str(path))
 
 
 def decode_photo(data: bytes, name: str) -> Photo:
     """The format is told from the bytes, never from `name`, which is only for error messages.
 
-    A JPEG's pixels are decoded on first use, so damage past its header raises PhotoError from `pixels`.
+    A JPEG's pixels are decoded on first use, so damage past its header raises PhotoError only then.
     """
-    if not data:
-        raise PhotoError(f"{name}: the file is empty")
-    with _opened(data, name) as image:
-        is_jpeg = image.format in _JPEG_FORMATS
-        limit = MAX_JPEG_PIXELS if is_jpeg else MAX_OTHER_PIXELS
-        width, height = image.size
-        if width * height > limit:
-            raise PhotoError(
-                f"{name}: {width}×{height} pixels is over the limit of "
-                f"{limit // 10**6} megapixels for {image.format}"
-            )
-        if not is_jpeg:
-            return Photo(_upright_srgb(image))
-        turned = image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-        return _JpegPhoto(data, name, (height, width) if turned else (width, height))
+    return _read(io.BytesIO(data), name)
+
+
+def _read(file: BinaryIO, name: str) -> Photo:
+    formats.check_file_size(file.seek(0, io.SEEK_END), name)
+    file.seek(0)
+    kind = formats.format_of(file.read(formats.SIGNATURE_BYTES))
+    file.seek(0)
+    with _decoding(name, recognised=kind is not None):
+        if kind == "JPEG":
+            jpeg = Jpeg(file.read())
+            formats.check_pixels(jpeg.header.size, kind, name, jpeg.held_samples_per_pixel)
+            return _JpegPhoto(jpeg, name)
+        with Image.open(file, formats=formats.DECODED_WHOLE) as image:
+            formats.check_pixels(image.size, str(image.format), name)
+            return _DecodedPhoto(image)
 
 
 @contextmanager
-def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
+def _decoding(name: str, recognised: bool = True) -> Iterator[None]:
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            yield image
+        yield
+    except MemoryError as error:
+        raise PhotoError(f"{name}: there is not enough free memory to decode the image") from error
     except _DECODER_ERRORS as error:
-        starts_like_a_photo = data.startswith(_SIGNATURES) or data[4:10] in (b"ftyphe", b"ftypmi")
-        if isinstance(error, UnidentifiedImageError) and not starts_like_a_photo:
+        if isinstance(error, UnidentifiedImageError) and not recognised:
             raise PhotoError(f"{name}: not an image in JPEG, PNG, HEIC, WebP, BMP or TIFF format") from error
         raise PhotoError(f"{name}: the image is cut short or damaged") from error
 
 
-def _upright_srgb(image: Image.Image) -> Rgb:
-    profile = image.info.get("icc_profile")
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.mode.startswith("I;16"):  # Pillow's own conversion clips 16-bit grey at 255
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        # What lies under transparent pixels is arbitrary; show white there, as a viewer would.
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    if image.mode not in ("RGB", "CMYK"):
-        image = image.convert("RGB")
-    if profile and (transform := _to_srgb(profile, image.mode)):
-        image = transform.apply(image)
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+def _upright_rgb(
+    image: Image.Image, orientation: Orientation, size: tuple[int, int], part: Rectangle, reduction: int = 1
+) -> Rgb:
+    """A part of the upright picture of `size`. In strips, since each step makes a copy."""
+    left, top, right, bottom = part
+    rgb = np.empty((-((top - bottom) // reduction), -((left - right) // reduction), 3), np.uint8)
+    rows = reduction * max(1, _STRIP_PIXELS // (right - left))
+    for start in range(top, bottom, rows):
+        stored = image.crop(orientation.stored((left, start, right, min(start + rows, bottom)), size))
+        strip = plain_rgb(orientation.upright(stored))
+        strip = strip.reduce(reduction) if reduction > 1 else strip
+        rgb[(start - top) // reduction :][: strip.height] = strip
+    return rgb
 
 
-@lru_cache(maxsize=8)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None where there is nothing to do, or where a viewer would also ignore the profile."""
-    try:
-        source = ImageCms.getOpenProfile(io.BytesIO(profile))
-        if mode == "RGB" and ImageCms.getProfileDescription(source).startswith("sRGB"):
-            return None
-        # Without its one-pixel cache a transform can be shared between threads.
-        return ImageCms.buildTransform(
-            source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE
-        )
-    except ImageCms.PyCMSError:
-        return None
+def _in_pixels(edges: Edges, size: tuple[int, int]) -> Rectangle:
+    """Never empty."""
+    width, height = size
+    left, top = min(round(edges[0] * width), width - 1), min(round(edges[1] * height), height - 1)
+    return left, top, max(round(edges[2] * width), left + 1), max(round(edges[3] * height), top + 1)
+
+
+def _widened(edges: Edges) -> Edges:
+    left, top, right, bottom = edges
+    across, down = _DETAIL_MARGIN * (right - left), _DETAIL_MARGIN * (bottom - top)
+    return max(left - across, 0), max(top - down, 0), min(right + across, 1), min(bottom + down, 1)

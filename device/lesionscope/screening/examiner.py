@@ -54,7 +54,7 @@ class Examiner:
     def view(self, photo: Photo, stopwatch: Stopwatch) -> View:
         """Find the subject, crop to it, and check that it can be assessed."""
         framing = self._pipeline.framing
-        photo.pixels(framing.size)
+        photo.region(WHOLE, framing.size)
         stopwatch.lap("read")
         overview = cut(photo, WHOLE, self.locator.input_size)
         problem = checks.check_frame(overview, photo.size)
@@ -62,9 +62,8 @@ class Examiner:
         sighting = self.locator.glance(overview)
         stopwatch.lap("segmentation")
         # A small lesion needs the JPEG decoded again, larger. Once, for both the closer look and the crop.
-        photo.pixels(
-            short_side_needed(frame_subject(sighting.outline, photo.size, framing), photo.size, framing.size)
-        )
+        likely = frame_subject(sighting.outline, photo.size, framing)
+        photo.region(likely, short_side_needed(likely, photo.size, framing.size))
         stopwatch.lap("read")
         sighting = self.locator.look_closer(photo, sighting)
         outline = sighting.outline

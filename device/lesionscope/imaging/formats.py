@@ -1,0 +1,50 @@
+"""The photo formats that are read, how each is recognised, and how large it may be."""
+
+import re
+
+from lesionscope.errors import PhotoError
+
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".hif", ".webp", ".bmp", ".tif", ".tiff"}
+)
+SIGNATURE_BYTES = 12
+_SIGNATURES = {
+    "JPEG": rb"\xff\xd8",
+    "PNG": rb"\x89PNG",
+    "HEIF": rb"....ftyp(he|mi)",
+    "WEBP": rb"RIFF....WEBP",
+    "BMP": rb"BM",
+    "TIFF": rb"II\*\0|MM\0\*",
+}
+DECODED_WHOLE = tuple(kind for kind in _SIGNATURES if kind != "JPEG")
+
+MAX_FILE_BYTES = 200_000_000
+MAX_SIDE = 65_500
+# Each keeps decoding within about 400 MB. Only JPEG decodes at reduced size; WebP's decoder makes copies.
+MAX_MEGAPIXELS = {"JPEG": 210, "PNG": 52, "HEIF": 52, "WEBP": 24, "BMP": 52, "TIFF": 52}
+_MAX_HELD_MEGASAMPLES = 165  # of two bytes each: 110 megapixels with colour at half size, as phones save it
+
+
+def format_of(start: bytes) -> str | None:
+    """From the first `SIGNATURE_BYTES` of a file."""
+    return next((kind for kind, pattern in _SIGNATURES.items() if re.match(pattern, start, re.DOTALL)), None)
+
+
+def check_file_size(length: int, name: str) -> None:
+    if not length:
+        raise PhotoError(f"{name}: the file is empty")
+    if length > MAX_FILE_BYTES:
+        raise PhotoError(f"{name}: the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
+
+
+def check_pixels(size: tuple[int, int], kind: str, name: str, held_samples_per_pixel: float = 0) -> None:
+    (width, height), megapixels = size, MAX_MEGAPIXELS[kind]
+    if held_samples_per_pixel:
+        megapixels, kind = int(_MAX_HELD_MEGASAMPLES / held_samples_per_pixel), "this progressive JPEG"
+    if width * height > megapixels * 10**6:
+        limit = f"{megapixels} megapixels for {kind}"
+    elif max(size) > MAX_SIDE:
+        limit = f"{MAX_SIDE:,} a side"
+    else:
+        return
+    raise PhotoError(f"{name}: {width}×{height} pixels is over the limit of {limit}")

@@ -1,0 +1,56 @@
+"""Decode as little of a JPEG as will do: at a reduced size, and no further down than is needed."""
+
+import io
+import struct
+
+from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
+
+from lesionscope.imaging.orientation import Orientation
+
+_REDUCTIONS = (1, 2, 4, 8)
+_MAX_DECODED_PIXELS = 27_000_000  # only a panorama could ask for more
+_START_OF_SCAN = b"\xff\xda"
+_PIECE_BYTES = 1 << 21  # the decoder is slower near the end of each piece that it is fed
+_BLOCK_ROWS = 32  # colour is interpolated between rows, so the last block decoded is not exact
+
+
+class Jpeg:
+    def __init__(self, data: bytes) -> None:
+        self._file = io.BytesIO(data)
+        # Not Image.open, which also looks into the depth and gain maps that phones append.
+        self.header = JpegImageFile(self._file)
+        self.orientation = Orientation.of(self.header)
+        (width, height), components, header_end = self.header.size, self.header.layers, self._file.tell()
+        # Searched backwards, since a thumbnail's own header comes first.
+        self._height_at = data.rfind(struct.pack(">HHB", height, width, components), 0, header_end)
+        in_first_scan = data[data.rfind(_START_OF_SCAN, 0, header_end) + 4]
+        self._has_several_scans = "progressive" in self.header.info or in_first_scan < components
+
+    @property
+    def held_samples_per_pixel(self) -> float:
+        """A file of several scans is held whole while it is decoded, at any size. Otherwise 0."""
+        samples = [across * down for _, across, down, _ in self.header.layer]
+        return sum(samples) / max(*samples, 1) if self._has_several_scans else 0
+
+    def reduction_for(self, short_side: int) -> int:
+        """The most that the picture may be divided by, for its shorter side to keep `short_side` pixels."""
+        width, height = self.header.size
+        enough = max((k for k in _REDUCTIONS if min(width, height) // k >= short_side), default=1)
+        return max(enough, min(k for k in _REDUCTIONS if width * height <= _MAX_DECODED_PIXELS * k * k))
+
+    def upright_size(self, reduction: int = 1) -> tuple[int, int]:
+        width, height = self.orientation.upright_size(self.header.size)
+        return -(-width // reduction), -(-height // reduction)
+
+    def decode(self, reduction: int, rows: int) -> Image.Image:
+        """At least the top `rows` of the reduced picture, as it is stored."""
+        # Told that the picture is shorter, the decoder stops there.
+        self._file.seek(self._height_at)
+        self._file.write(struct.pack(">H", min(rows * reduction + _BLOCK_ROWS, self.header.height)))
+        self._file.seek(0)
+        image = JpegImageFile(self._file)
+        image.decodermaxblock = _PIECE_BYTES
+        image.draft(None, (image.width // reduction, image.height // reduction))
+        image.load()
+        return image
