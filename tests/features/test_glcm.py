@@ -6,7 +6,14 @@ from skimage.feature import graycomatrix, graycoprops
 
 from lesionscope.features.glcm import glcm, glcm_properties
 
-offsets = st.lists(st.tuples(st.integers(-12, 12), st.integers(-12, 12)), min_size=1, max_size=5)
+DIRECTIONS = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]
+any_offsets = st.lists(st.tuples(st.integers(-12, 12), st.integers(-12, 12)), min_size=1, max_size=5)
+one_distance = st.builds(
+    lambda directions, distance: [(y * distance, x * distance) for y, x in directions],
+    st.lists(st.sampled_from(DIRECTIONS), min_size=3, max_size=8),
+    st.integers(0, 4),
+)
+offsets = st.one_of(any_offsets, one_distance)
 
 
 @st.composite
@@ -33,6 +40,16 @@ def test_masked_counts_equal_scikit_image_with_the_outside_as_an_extra_level(cas
     image, levels, mask = case
     marked = np.where(mask, image.astype(np.uint16), levels)
     for counts, offset in zip(glcm(image, offsets, levels, mask), offsets, strict=True):
+        assert np.array_equal(counts, reference(marked, offset, levels + 1)[:levels, :levels, 0, 0])
+
+
+@pytest.mark.parametrize("levels", [2, 8, 15, 16, 32, 85, 255, 256])
+def test_a_large_picture_is_counted_as_exactly_as_a_small_one(levels):
+    random = np.random.default_rng(levels)
+    image = random.integers(0, levels, (601, 607)).astype(np.uint8)
+    mask, four = random.random(image.shape) < 0.8, [(0, 2), (-2, 2), (2, 0), (2, 2)]
+    marked = np.where(mask, image.astype(np.uint16), levels)
+    for counts, offset in zip(glcm(image, four, levels, mask), four, strict=True):
         assert np.array_equal(counts, reference(marked, offset, levels + 1)[:levels, :levels, 0, 0])
 
 

@@ -1,22 +1,18 @@
 """Grey-level co-occurrence matrices and Haralick's texture properties."""
 
 from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from lesionscope.arrays import Floats, Grey, Integers, Mask
-
-_EXACT_COUNT = 1 << 24  # calcHist reports float32, which holds integers exactly up to here
-_PIXELS_PER_BIN = 4  # with fewer, summing a joint histogram costs more than it saves
-
-Offsets = Sequence[tuple[int, int]]
+from lesionscope.features.pair_counting import Offset, count_pairs
 
 
 def glcm(
     image: Grey,
-    offsets: Offsets,
+    offsets: Sequence[Offset],
     levels: int,
     mask: Mask | None = None,
     symmetric: bool = False,
@@ -40,69 +36,11 @@ def glcm(
         raise ValueError(f"the image holds level {image.max()}; quantise it to {levels} levels first")
     if mask is not None and mask.shape != image.shape:
         raise ValueError(f"the mask's shape {mask.shape} differs from the image's {image.shape}")
-    counts = np.zeros((len(offsets), levels, levels), np.int32)
-    if levels < 256 and image.size >= _PIXELS_PER_BIN * (levels + 1) ** 3:
-        _count_two_at_a_time(counts, image, offsets, mask)
-    else:
-        _count_one_at_a_time(counts, image, offsets, mask)
+    counts = count_pairs(image, offsets, levels, mask)
     if symmetric:
         for matrix in counts:
             cv2.add(matrix, cv2.transpose(matrix), dst=matrix)
     return counts
-
-
-def _histogram(planes: Sequence[Grey], bins: Sequence[int], mask: Mask | None = None) -> Integers:
-    """The joint histogram of equally sized planes. A value past its plane's bins is not counted."""
-    height, width = planes[0].shape
-    band, ranges = max(1, _EXACT_COUNT // width), [edge for count in bins for edge in (0, count)]
-    parts = (
-        cv2.calcHist(
-            [plane[top : top + band] for plane in planes],
-            range(len(planes)),
-            None if mask is None else mask[top : top + band],
-            bins,
-            ranges,
-        ).astype(np.int32)
-        for top in range(0, height, band)
-    )
-    total: Integers = reduce(np.add, parts)
-    return total
-
-
-def _count_one_at_a_time(counts: Integers, image: Grey, offsets: Offsets, mask: Mask | None) -> None:
-    inside = None if mask is None else (mask != 0).view(np.uint8)
-    height, width = image.shape
-    for matrix, (down, right) in zip(counts, offsets, strict=True):
-        if abs(down) < height and abs(right) < width:
-            here = np.s_[max(0, -down) : height - max(0, down), max(0, -right) : width - max(0, right)]
-            there = np.s_[max(0, down) : height + min(0, down), max(0, right) : width + min(0, right)]
-            both = None if inside is None else inside[here] & inside[there]
-            matrix[:] = _histogram([image[here], image[there]], matrix.shape, both)
-
-
-def _count_two_at_a_time(counts: Integers, image: Grey, offsets: Offsets, mask: Mask | None) -> None:
-    """Counting costs the same per pixel however many neighbours are counted jointly, so this halves it.
-
-    Pixels outside the image or the mask get one extra level, which is dropped afterwards.
-    """
-    levels, (height, width) = counts.shape[1], image.shape
-    reachable = [
-        (k, down, right)
-        for k, (down, right) in enumerate(offsets)
-        if abs(down) < height and abs(right) < width
-    ]
-    margin = max((max(abs(down), abs(right)) for _, down, right in reachable), default=0)
-    if mask is not None:
-        image = np.where(mask, image, np.uint8(levels))
-    padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=(levels,))
-    for start in range(0, len(reachable), 2):
-        pair = reachable[start : start + 2]
-        neighbours = [padded[margin + down :, margin + right :][:height, :width] for _, down, right in pair]
-        joint = _histogram([image, *neighbours], [levels, *[levels + 1] * len(pair)]).reshape(
-            levels, levels + 1, -1
-        )
-        for (k, _, _), other_axis in zip(pair, (2, 1), strict=False):
-            counts[k] = joint.sum(axis=other_axis)[:, :levels]
 
 
 def glcm_properties(counts: Integers) -> dict[str, Floats]:
