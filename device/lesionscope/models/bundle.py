@@ -1,6 +1,7 @@
 """Read and write bundles: a zip of a JSON manifest, int8 networks and a self-test picture. No code."""
 
 import hashlib
+import io
 import json
 import zipfile
 import zlib
@@ -18,6 +19,9 @@ from lesionscope.models.manifest import FORMAT_VERSION, Manifest
 DEFAULT_RECIPE = "mobile"
 SHIPPED = Path(__file__).with_name("shipped")
 MAX_UNPACKED_BYTES = 64_000_000
+MAX_MEMBERS = 100
+MAX_MANIFEST_BYTES = 16_000_000  # the card takes ten for each training photo
+MAX_MANIFEST_VALUES = 250_000
 MANIFEST = "manifest.json"
 GATE, LOCATOR, TRUNK, HEAD, SELF_TEST = FILES = (
     "gate.tflite",
@@ -26,7 +30,8 @@ GATE, LOCATOR, TRUNK, HEAD, SELF_TEST = FILES = (
     "head.tflite",
     "self_test.png",
 )
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
+_LISTED_MEMBER = b"PK\x01\x02"  # starts each entry of a zip's table of contents
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,8 @@ def find_bundle(site: str, model: str | PathLike[str] | None) -> Path:
 def read_bundle(path: str | PathLike[str]) -> Bundle:
     """Nothing is extracted to disk, and only the members that the format names are read."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise BundleError(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES // 10**6} MB")
-            manifest = _parse_manifest(_member(archive, MANIFEST))
+        with _open_within_limits(Path(path)) as archive:
+            manifest = _parse_manifest(_member(archive, MANIFEST, MAX_MANIFEST_BYTES))
             files = {name: _member(archive, name) for name in _carried(manifest)}
         for name, data in files.items():
             if checksum(data) != manifest.checksums.get(name):
@@ -90,26 +93,47 @@ def _carried(manifest: Manifest) -> list[str]:
     return [name for name in (TRUNK, HEAD, SELF_TEST) if name != TRUNK or name in manifest.checksums]
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+def _open_within_limits(path: Path) -> zipfile.ZipFile:
+    limit = f"the limit of {MAX_UNPACKED_BYTES // 10**6} MB"
+    if path.stat().st_size > MAX_UNPACKED_BYTES:
+        raise BundleError(f"the file is over {limit}")
+    packed = path.read_bytes()
+    if packed.count(_LISTED_MEMBER) > MAX_MEMBERS:  # before zipfile builds an object for each
+        raise BundleError(f"not a bundle: it holds over the limit of {MAX_MEMBERS} files")
+    archive = zipfile.ZipFile(io.BytesIO(packed))
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise BundleError(f"it unpacks to over {limit}")
+    return archive
+
+
+def _member(archive: zipfile.ZipFile, name: str, limit: int = MAX_UNPACKED_BYTES) -> bytes:
     if name not in archive.namelist():
         raise BundleError(f"not a bundle: it holds no {name}")
-    with archive.open(name) as member:
-        return member.read(MAX_UNPACKED_BYTES)
+    member = archive.getinfo(name)
+    if member.file_size > limit:
+        raise BundleError(f"its {name} is over the limit of {limit // 10**6} MB")
+    # zipfile unpacks the other kinds without regard to the stated size.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise BundleError(f"its {name} is not compressed with deflate")
+    with archive.open(member) as file:
+        return file.read(member.file_size)
 
 
 def _parse_manifest(text: bytes) -> Manifest:
+    if sum(map(text.count, (b",", b"[", b":"))) > MAX_MANIFEST_VALUES:  # one of them comes before each value
+        raise BundleError(f"its manifest holds over the limit of {MAX_MANIFEST_VALUES:,} values")
     try:
         return Manifest.model_validate_json(text)
     except ValidationError as error:
-        for fault in error.errors():
+        faults = error.errors(include_url=False, include_context=False)
+        for fault in faults:
             version = fault["input"]
             if fault["loc"] == ("format_version",) and isinstance(version, int) and version > FORMAT_VERSION:
                 raise BundleError(
                     f"its format {version} is newer than this program; upgrade lesionscope"
                 ) from None
-        fault = error.errors()[0]
-        place = json.dumps(".".join(map(str, fault["loc"])))
-        raise BundleError(f"its manifest is not valid at {place}: {fault['msg']}") from error
+        place = json.dumps(".".join(map(str, faults[0]["loc"])))
+        raise BundleError(f"its manifest is not valid at {place}: {faults[0]['msg']}") from error
 
 
 def write_bundle(bundle: Bundle, path: Path) -> None:

@@ -1,6 +1,7 @@
 """One fully int8 TFLite network, safe to share between threads."""
 
 import hashlib
+import math
 import os
 import threading
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ try:
 except ImportError:  # the same runtime under its earlier name
     from tflite_runtime.interpreter import Interpreter
 
+MAX_TENSOR_VALUES = 200_000_000  # in all; a small file can ask for any amount of memory
 _first_load = threading.Lock()  # taken once and never released
 
 
@@ -38,6 +40,11 @@ class Network:
     def __init__(self, tflite: bytes, threads: int = 1) -> None:
         try:
             self._interpreter = Interpreter(model_content=tflite, num_threads=threads)
+            tensors = self._interpreter.get_tensor_details()
+            if sum(math.prod(tensor["shape"].tolist()) for tensor in tensors) > MAX_TENSOR_VALUES:
+                raise BundleError(
+                    f"a network in the bundle is over the limit of {MAX_TENSOR_VALUES:,} values"
+                )
             # Only the first load is announced, and it comes before other threads have errors to print.
             with stderr_silenced() if _first_load.acquire(blocking=False) else nullcontext():
                 self._interpreter.allocate_tensors()
