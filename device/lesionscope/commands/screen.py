@@ -1,7 +1,6 @@
 """lesionscope screen"""
 
 import json
-import os
 import sys
 from collections import Counter
 from contextlib import nullcontext
@@ -13,7 +12,8 @@ from tqdm import tqdm
 
 from lesionscope.commands.program import printable
 from lesionscope.screening.answers import read_answers
-from lesionscope.screening.batch import Batch, Report, find_tasks, screen_all
+from lesionscope.screening.batch import Batch, Report, default_jobs, screen_all
+from lesionscope.screening.tasks import find_tasks
 from lesionscope.sites import SITES
 
 _COLOURS = {"refer": "red", "retake": "yellow", "no_warning_signs": "green"}
@@ -58,7 +58,11 @@ def _parse_answers(context: click.Context, option: click.Option, pairs: tuple[st
     callback=_parse_answers,
     help="An answer for every photo, such as bleeds=yes or age=52. May be repeated.",
 )
-@click.option("--jobs", type=click.IntRange(1), help="Processes for a large folder.  [default: one a core]")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    help="Processes for a large folder.  [default: one a core, as memory allows]",
+)
 def screen(
     paths: tuple[Path, ...],
     site: str,
@@ -75,7 +79,7 @@ def screen(
     cv2.setNumThreads(1)  # the pictures are too small to share out, and processes use the cores better
     tasks, passed_over = find_tasks(paths, masks)
     width = min(_WIDEST_FILE_COLUMN, max(len("FILE"), *(len(str(task.photo)) for task in tasks)))
-    reports = screen_all(Batch(site, model, answers), tasks, jobs or os.cpu_count() or 1)
+    reports = screen_all(Batch(site, model, answers), tasks, jobs or default_jobs())
     tally: Counter[str] = Counter()
     for report in tqdm(reports, total=len(tasks), unit="photo", leave=False, disable=len(tasks) == 1 or None):
         with (
@@ -94,9 +98,7 @@ def screen(
         tally[report.get("outcome", "unreadable")] += 1
     if passed_over:
         first = printable(str(passed_over[0]))
-        click.echo(
-            f"Files passed over as not named like photos: {len(passed_over)}, such as {first}", err=True
-        )
+        click.echo(f"Files passed over as not photos: {len(passed_over)}, such as {first}", err=True)
     if len(tasks) > 1 and not as_json:
         click.echo(", ".join(f"{count} {outcome}" for outcome, count in (+tally).most_common()), err=True)
     sys.exit(1 if tally["unreadable"] else 0)
