@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -121,3 +123,17 @@ def test_subgroups(trial):
         "skin_type": {"II": 0.5, "V or VI": 1, "not known": 1},
         "age": {"0 to 17": 0.5, "18 to 39": 1, "not known": 1},
     }
+
+
+@pytest.mark.parametrize("name", ["benign_keratosis", "seborrheic_keratosis"])
+def test_keratosis_auc_follows_the_bundles_class_and_leaves_out_vague_labels(trial, name):
+    labels = ["seborrheic_keratosis", "nevus", "melanoma", "not_melanoma"] * 10
+    chances = np.random.default_rng(0).random(len(labels))
+    trials = [
+        replace(trial(n, label, "refer"), probabilities={name: p, "melanoma": 0})
+        for n, (label, p) in enumerate(zip(labels, chances, strict=True))
+    ]
+    figure = summarise(trials, ("melanoma", "nevus", name))["set"]["keratosis_auc"]
+    certain = np.array(labels) != "not_melanoma"
+    expected = reference.roc_auc_score(np.array(labels)[certain] == "seborrheic_keratosis", chances[certain])
+    assert (figure["value"], figure["n"]) == (pytest.approx(expected, abs=1e-4), 30)

@@ -15,6 +15,7 @@ from lesionscope_host.evaluation.intervals import Figure
 
 Figures = dict[str, Figure]
 CALIBRATION_BINS = 10
+_KERATOSES = ("seborrheic_keratosis", "benign_keratosis")
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +156,12 @@ def _classes(trials: Sequence[Trial], truth: Truth) -> Figures:
         )
         figures |= _auc("melanoma_auc", melanomas, others, lambda trial: trial.probabilities["melanoma"])
     certain = [trial for trial in trials if truth.class_of(trial)]
+    name = next((name for name in _KERATOSES if name in truth.classes), "")
+    if name:
+        keratoses, others = (
+            [t for t in certain if (truth.class_of(t) == name) == side] for side in (True, False)
+        )
+        figures |= _auc("keratosis_auc", keratoses, others, lambda trial: trial.probabilities[name])
     present, numbers = np.unique([str(truth.class_of(trial)) for trial in certain], return_inverse=True)
     if len(present) > 1:
         cells = 2 * numbers + [trial.label == truth.class_of(trial) for trial in certain]

@@ -15,6 +15,7 @@ MEANINGS = {
     "mcc": "Correlation of outcome with need, at this data's own prevalence",
     "calibration_error": "The mean gap between the risk given and the share seen",
     "melanoma_auc": "Melanoma against the rest, by its probability",
+    "keratosis_auc": "Seborrheic or benign keratosis against the other known classes, by its probability",
     "balanced_accuracy": "The best match is right, as a mean over the classes",
     "retake_rate": "Sent back, of all photos",
     "retake_rate_sick": "Sent back, of those that need referral",
