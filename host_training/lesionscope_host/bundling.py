@@ -66,7 +66,8 @@ def assemble(
     )
     return Bundle(
         manifest.Manifest(
-            format_version=1,
+            # The oldest format that can hold it, so that a kiosk needs an upgrade only when it must.
+            format_version=2 if classifier.close_calls else 1,
             site=site,
             pipeline=pipeline,
             classifier=classifier,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
 
 from lesionscope.arrays import Floats, Rgb
@@ -14,6 +15,7 @@ from lesionscope.models.bundle import HEAD, TRUNK
 from lesionscope.models.network import Network
 
 _NO_VECTOR = np.empty(0, np.float32)
+_FLIP_CODES = {"left_right": 1, "top_bottom": 0, "both": -1}
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ def embed(trunk: Network | None, picture: Rgb | None) -> tuple[Floats, Floats]:
     cells = _NO_VECTOR if trunk is None or picture is None else trunk.run_on_picture(picture)[0].real()
     cells = np.array(cells, ndmin=3)
     return cells, cells.mean(axis=(0, 1))
+
+
+def flipped(picture: Rgb, flip: manifest.Flip) -> Rgb:
+    return cv2.flip(picture, _FLIP_CODES[flip])
 
 
 class Classifier:
@@ -50,7 +56,24 @@ class Classifier:
         settings = self._settings
         cells, embedding = embed(self._trunk, picture)
         standard = self._standardise(np.concatenate([embedding, vector]), measurements)
-        risk, probabilities = scoring.calibrate(self._logits(standard), settings.calibration, self._refer)
+        logits = self._logits(standard)
+        risk, probabilities = scoring.calibrate(logits, settings.calibration, self._refer)
+        calls = settings.close_calls
+        if (
+            calls
+            and picture is not None
+            and (weight := scoring.closeness(risk, settings.threshold, calls.margin))
+        ):
+            others = [
+                np.concatenate([embed(self._trunk, flipped(picture, flip))[1], vector])
+                for flip in calls.flips
+            ]
+            mean = np.mean(
+                [logits, *(self._logits(self._standardise(other, measurements)) for other in others)], axis=0
+            )
+            risk, probabilities = scoring.calibrate(
+                logits + weight * (mean - logits), settings.calibration, self._refer
+            )
         distance = scoring.strangeness(standard.astype(np.float32), self._class_means, self._whitening)
         return Verdict(
             risk=float(risk),

@@ -6,11 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from lesionscope.sites import SITES, referral_classes
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 Step = Literal["colour_constancy", "flatten_illumination", "remove_hair"]
+Flip = Literal["left_right", "top_bottom", "both"]
 Group = Literal["nail", "child", "dark_skin"]
 
 
@@ -83,6 +84,13 @@ class Familiarity(_Part):
     max_distance: Positive
 
 
+class CloseCalls(_Part):
+    """A photo within `margin` of the threshold, in log odds, is scored again under each flip."""
+
+    flips: Annotated[tuple[Flip, ...], Field(min_length=1, max_length=3)]
+    margin: Positive
+
+
 class Classifier(_Part):
     classes: Annotated[tuple[str, ...], Field(min_length=2)]
     refer_classes: Annotated[tuple[str, ...], Field(min_length=1)]
@@ -90,6 +98,7 @@ class Classifier(_Part):
     calibration: Calibration
     threshold: Share
     familiarity: Familiarity
+    close_calls: CloseCalls | None = None  # from format 2
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -109,7 +118,7 @@ class SelfTest(_Part):
 
 
 class Manifest(_Part):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     recipe: Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
     site: str
     pipeline: Pipeline

@@ -33,6 +33,13 @@ def calibrate(logits: Floats, calibration: Calibration, refer: Floats) -> tuple[
     return risk[..., 0], chances * np.where(refer, risk / for_referral, (1 - risk) / against)
 
 
+def closeness(risk: Floats, threshold: float, margin: float) -> Floats:
+    """1 near the threshold, fading to 0 over the margin's last unit, so that no risk jumps at its edge."""
+    odds_ratio = (risk + _TINY) * (1 - threshold + _TINY) / ((1 - risk + _TINY) * (threshold + _TINY))
+    weight: Floats = np.clip(margin - np.abs(np.log(odds_ratio)), 0, 1)
+    return weight
+
+
 def strangeness(standard: Floats, class_means: Floats, whitening: Floats) -> Floats:
     """The Mahalanobis distance from the embedding to the nearest class, as a root mean square."""
     embedding = standard[..., None, : class_means.shape[1]]
