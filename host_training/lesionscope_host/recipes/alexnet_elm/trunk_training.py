@@ -15,7 +15,7 @@ from lesionscope.imaging.photo import Photo, read_photo
 from lesionscope.models.bundle import checksum
 from lesionscope.segmentation.framing import frame_subject
 from lesionscope_host.recipes.alexnet_elm.network import AlexNet
-from lesionscope_host.recipes.mobile.crop_examples import changed_picture
+from lesionscope_host.recipes.mobile.changed_pictures import changed_picture
 from lesionscope_host.recipes.mobile.fitting import BATCH_SIZE, Example, Job, fit
 from lesionscope_host.recipes.mobile.pipelines import PIPELINES
 

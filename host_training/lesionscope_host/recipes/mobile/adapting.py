@@ -19,7 +19,7 @@ from lesionscope_host.datasets.splits import fold_numbers
 from lesionscope_host.datasets.taxonomy import NOT_A_SUBJECT, UNDIAGNOSED, possible_classes
 from lesionscope_host.processes import shared_map
 from lesionscope_host.recipes import Request
-from lesionscope_host.recipes.mobile.crop_examples import changed_picture
+from lesionscope_host.recipes.mobile.changed_pictures import changed_picture
 from lesionscope_host.recipes.mobile.exporting import export_head
 from lesionscope_host.recipes.mobile.head_adapting import Memory, adapt_head, remember
 from lesionscope_host.recipes.mobile.held_out import HeldOut
@@ -113,7 +113,10 @@ def _views(photos: Sequence[Surveyed], base: Bundle, targets: Targets, count: in
     def views_of(index: int) -> Floats:
         photo, random = photos[index], np.random.default_rng([seed, index])
         pixels, sick = read_photo(photo.sample.image), photo.sample.label in targets.refer_classes
-        changed = [changed_picture(random, pixels, photo.box, pipeline, sick) for _ in range(count - 1)]
+        changed = [
+            changed_picture(random, pixels, photo.box, pipeline, sick, photo.outline)
+            for _ in range(count - 1)
+        ]
         inputs = [
             head_input(photo, picture, trunk, len(spread.features))
             for picture in (plain_picture(photo, pipeline), *changed)
@@ -176,5 +179,6 @@ def _settle(
         familiarity=manifest.Familiarity(
             class_means=means.tolist(), whitening=old.familiarity.whitening, max_distance=max_distance
         ),
+        close_calls=old.close_calls,
     )
     return classifier, enough, note

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from lesionscope.arrays import Floats, Rgb
+from lesionscope.arrays import Floats, Mask, Rgb
 
 
 def log_uniform(random: Generator, low: float, high: float) -> float:
@@ -40,6 +40,31 @@ def relight(random: Generator, rgb: Rgb, exposure: float, cast: float, tone: flo
     saturation = float(np.exp(random.uniform(-tone, tone)))
     mixing = saturation * np.eye(3) + (1 - saturation) * np.array([[0.299, 0.587, 0.114]])
     return cv2.LUT(cv2.transform(rgb, mixing), table[None])
+
+
+def faded_edges(random: Generator, height: int, width: int) -> Floats:
+    """An opacity that is 1 inside a picture and falls to 0 at its border, sharply or softly."""
+    rows, columns = (np.minimum(np.arange(n), np.arange(n)[::-1]).astype(np.float32) for n in (height, width))
+    opacity: Floats = (np.minimum.outer(rows, columns) / (log_uniform(random, 0.005, 0.25) * height)).clip(
+        0, 1
+    )
+    return opacity
+
+
+def plain_skin(random: Generator, tone: Floats, size: int) -> Rgb:
+    """Skin with little or no texture, near the given colour."""
+    cells = int(log_uniform(random, 2, size / 2))
+    grain = cv2.resize(random.normal(0, random.uniform(0, 5), (cells, cells)), (size, size))
+    return cv2.merge([cv2.convertScaleAbs(grain, beta=level) for level in tone * random.uniform(0.95, 1.05)])
+
+
+def darken_skin(rgb: Rgb, lesion: Mask, skin_gain: float, lesion_gain: float) -> Rgb:
+    """More pigment around a lesion. Melanin takes more blue than green, and more green than red."""
+    absorption = np.array([0.8, 1.05, 1.25])
+    skin, inside = (cv2.transform(rgb, np.diag(gain**absorption)) for gain in (skin_gain, lesion_gain))
+    softness = 2 * (min(lesion.shape) // 40) + 3
+    share = cv2.blur(lesion, (softness, softness)).astype(np.float32) / 255
+    return cv2.blendLinear(inside, skin, share, 1 - share)
 
 
 def degrade(random: Generator, rgb: Rgb) -> Rgb:

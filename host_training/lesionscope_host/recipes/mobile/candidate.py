@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 
 from lesionscope.arrays import Floats
 from lesionscope.models import scoring
-from lesionscope.models.manifest import Familiarity, HeadInput, Pipeline
+from lesionscope.models.classifier import flipped
+from lesionscope.models.manifest import Familiarity, Flip, HeadInput, Pipeline
 from lesionscope.models.network import Network
 from lesionscope_host.processes import from_first, shared_map
 from lesionscope_host.recipes.mobile.crop_examples import CropExamples
@@ -42,6 +44,8 @@ class Plan:
     seed: int
     start: Path | None  # an earlier trunk's weights, in place of ImageNet's
     work_dir: Path
+    flips: tuple[Flip, ...]
+    ordinary: Sequence[Surveyed]  # tongues with no diagnosis, taken to be normal
 
 
 @dataclass(frozen=True)
@@ -53,25 +57,27 @@ class Candidate:
     head_input: HeadInput
     familiarity: Familiarity
 
-    def score(self, photos: Sequence[Surveyed]) -> tuple[Floats, Floats]:
-        """The int8 logits of each photo, and its distance from the training photos."""
-        inputs = _plain_inputs(photos, self.pipeline, self.trunk)
-        standard = scoring.standardise(inputs, self.head_input)
+    def score(self, photos: Sequence[Surveyed], flips: Sequence[Flip]) -> tuple[Floats, Floats]:
+        """Each photo's int8 logits, averaged over the flips, and its distance from the training photos."""
+        standard = scoring.standardise(_inputs(photos, self.pipeline, self.trunk, flips), self.head_input)
         head = Network(self.head)
-        logits = np.array([head.run_on_vector(row)[0].real() for row in standard])
+        logits = np.array([[head.run_on_vector(row)[0].real() for row in views] for views in standard])
         means, whitening = np.array(self.familiarity.class_means), np.array(self.familiarity.whitening)
-        return logits, scoring.strangeness(standard, means, whitening)
+        return logits.mean(axis=1), scoring.strangeness(standard[:, 0], means, whitening)
 
 
-def _plain_inputs(photos: Sequence[Surveyed], pipeline: Pipeline, int8_trunk: bytes) -> Floats:
+def _inputs(
+    photos: Sequence[Surveyed], pipeline: Pipeline, int8_trunk: bytes, flips: Sequence[Flip] = ()
+) -> Floats:
+    """The head's inputs as (photos, views, inputs): each photo as the kiosk sees it, then flipped."""
     trunk = Network(int8_trunk)
-    return np.array(
-        shared_map(
-            lambda photo: head_input(photo, plain_picture(photo, pipeline), trunk, len(FEATURES)),
-            photos,
-            "embedding",
-        )
-    )
+
+    def views_of(photo: Surveyed) -> list[Floats]:
+        plain = plain_picture(photo, pipeline)
+        pictures = [plain, *(flipped(plain, flip) for flip in flips)]
+        return [head_input(photo, picture, trunk, len(FEATURES)) for picture in pictures]
+
+    return np.array(shared_map(views_of, photos, "embedding"))
 
 
 def train_candidate(name: str, photos: Sequence[Surveyed], plan: Plan) -> Candidate:
@@ -79,10 +85,10 @@ def train_candidate(name: str, photos: Sequence[Surveyed], plan: Plan) -> Candid
     trunk = Trunk()
     if start := plan.start:
         trunk.load_state_dict(from_first(lambda: torch.load(start)))
-    examples = CropExamples(photos, plan.targets, plan.pipeline)
+    examples = CropExamples(photos, plan.targets, plan.pipeline, plan.ordinary)
     steps = math.ceil(plan.epochs * len(photos) / BATCH_SIZE)
     depends_on = [plan.targets, plan.pipeline.framing, plan.pipeline.classifier_steps, plan.start]
-    samples = [photo.sample for photo in photos]
+    samples = [photo.sample for photo in (*photos, *plan.ordinary)]
     job = from_first(
         lambda: Job.create(name, steps, plan.learning_rate, plan.seed, plan.work_dir, samples, depends_on)
     )
@@ -98,11 +104,19 @@ def train_candidate(name: str, photos: Sequence[Surveyed], plan: Plan) -> Candid
 
     # The head learns from the int8 trunk, and so makes up for any bias in its rounding.
     photos = at_most(MOST_IN_MEMORY, photos)
-    inputs = _plain_inputs(photos, plan.pipeline, int8_trunk)
+    inputs = _inputs(photos, plan.pipeline, int8_trunk)[:, 0]
     spread = measure_spread(inputs)
     standard = scoring.standardise(inputs, spread)
     allowed = plan.targets.allowed([photo.sample for photo in photos])
     int8_head = from_first(
         lambda: export_head(fit_head(standard, allowed, plan.targets.refer, spread, trained.head), standard)
     )
-    return Candidate(plan.pipeline, trunk, int8_trunk, int8_head, spread, fit_familiarity(standard, allowed))
+    kinds = allowed
+    if plan.ordinary:
+        # Familiar, as a kind of their own. The head never sees them, or their shape alone would clear them.
+        ordinary = scoring.standardise(_inputs(plan.ordinary, plan.pipeline, int8_trunk)[:, 0], spread)
+        standard, kinds = (
+            np.concatenate([standard, ordinary]),
+            block_diag(allowed, np.ones((len(ordinary), 1))),
+        )
+    return Candidate(plan.pipeline, trunk, int8_trunk, int8_head, spread, fit_familiarity(standard, kinds))

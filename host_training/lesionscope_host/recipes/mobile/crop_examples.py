@@ -1,73 +1,68 @@
-"""Training examples for the classifier: the device's crop of each photo, changed at random."""
+"""Draw the classifier's training examples: which photo, with which label."""
 
+import copy
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
 
 from lesionscope.arrays import Floats, Rgb
-from lesionscope.imaging.crop import Box, short_side_needed
+from lesionscope.imaging.crop import WHOLE
 from lesionscope.imaging.photo import Photo, read_photo
-from lesionscope.imaging.resize import resize
 from lesionscope.models.manifest import Pipeline
+from lesionscope.segmentation.outline import fill_outline
 from lesionscope_host.datasets.pixels import reduce_to
-from lesionscope_host.recipes.mobile.augment import degrade, log_uniform, random_view, relight, warp
+from lesionscope_host.recipes.mobile.changed_pictures import changed_picture
 from lesionscope_host.recipes.mobile.fitting import Example
-from lesionscope_host.recipes.mobile.survey import Surveyed, classifier_picture
+from lesionscope_host.recipes.mobile.grafts import draw_lesion, transplant
+from lesionscope_host.recipes.mobile.survey import Surveyed
 from lesionscope_host.recipes.mobile.targets import Targets, class_weights
+
+_ORDINARY_SHARE = 0.33
+_GRAFT_SIZE = 320
 
 
 class CropExamples:
-    def __init__(self, photos: Sequence[Surveyed], targets: Targets, pipeline: Pipeline) -> None:
-        self.targets, self._photos, self._pipeline = targets, photos, pipeline
+    """`ordinary` are outlined tongues with no diagnosis, which are taken to be normal."""
+
+    def __init__(
+        self,
+        photos: Sequence[Surveyed],
+        targets: Targets,
+        pipeline: Pipeline,
+        ordinary: Sequence[Surveyed] = (),
+    ) -> None:
+        self.targets, self._photos, self._pipeline, self._ordinary = targets, photos, pipeline, ordinary
         self._allowed: Floats = targets.allowed([photo.sample for photo in photos])
         self._cumulative = np.cumsum(class_weights(self._allowed))
+
+    def at_size(self, size: int) -> Self:
+        framing = self._pipeline.framing.model_copy(update={"size": size})
+        smaller = copy.copy(self)
+        smaller._pipeline = self._pipeline.model_copy(update={"framing": framing})
+        return smaller
 
     def __call__(self, random: Generator) -> Example:
         index = int(np.searchsorted(self._cumulative, random.uniform(0, self._cumulative[-1])))
         photo = self._photos[index]
         sick = photo.sample.label in self.targets.refer_classes
-        return changed_picture(
-            random, read_photo(photo.sample.image), photo.box, self._pipeline, sick
-        ), self._allowed[index]
+        pixels = read_photo(photo.sample.image)
+        if self._ordinary and random.random() < _ORDINARY_SHARE:
+            picture = self._ordinary_tongue(random, pixels, sick)
+        else:
+            picture = changed_picture(random, pixels, photo.box, self._pipeline, sick, photo.outline)
+        return picture, self._allowed[index]
 
-
-def changed_picture(
-    random: Generator, photo: Photo, box: Box, pipeline: Pipeline, needs_referral: bool
-) -> Rgb:
-    framing = pipeline.framing
-    rgb = reduce_to(photo, short_side_needed(box, photo.size, 3 * framing.size // 2))
-    if framing.whole_photo:
-        crop = _mouth_view(random, rgb, framing.size, needs_referral)
-    else:
-        crop = _lesion_view(random, rgb, box, framing.size)
-    crop = degrade(random, relight(random, crop, exposure=0.2, cast=0.04, tone=0.25))
-    # Colour constancy is never exact, so its errors are imitated too.
-    return relight(random, classifier_picture(crop, pipeline), exposure=0.1, cast=0.035, tone=0)
-
-
-def _lesion_view(random: Generator, rgb: Rgb, box: Box, size: int) -> Rgb:
-    photo_size = np.array(rgb.shape[1::-1])
-    extent = photo_size * (box.width, box.height)
-    centre = photo_size * box.centre + random.uniform(-0.09, 0.09, 2) * extent
-    zoom, squeeze = log_uniform(random, 0.72, 1.2), log_uniform(random, 0.9, 1.11)
-    extent = extent * zoom * (squeeze, 1 / squeeze)
-    return warp(rgb, random_view(random, tuple(centre), tuple(extent), size, 180), size)
-
-
-def _mouth_view(random: Generator, rgb: Rgb, size: int, needs_referral: bool) -> Rgb:
-    """In public mouth photos the sick are close-ups and the well are portraits, so framing must be undone.
-
-    Any part of a normal mouth is normal, so those are often cropped hard. That would cut a lesion away,
-    so abnormal photos lose the same resolution instead, or softness would come to mean normal.
-    """
-    zoom, squeeze = log_uniform(random, 0.7, 1.15), log_uniform(random, 0.78, 1.28)
-    closer = log_uniform(random, 0.4, 0.8) if random.random() < 0.5 else 1.0
-    if needs_referral:
-        rgb = resize(rgb, *(max(1, round(side * closer)) for side in rgb.shape[1::-1]))
-    else:
-        zoom *= closer
-    photo_size = np.array(rgb.shape[1::-1])
-    centre = photo_size * (0.5 + random.uniform(-0.08, 0.08, 2))
-    extent = photo_size * zoom * (squeeze, 1 / squeeze)
-    return warp(rgb, random_view(random, tuple(centre), tuple(extent), size, 25), size)
+    def _ordinary_tongue(self, random: Generator, donor: Photo, sick: bool) -> Rgb:
+        """A tongue with the donor's label. Normal mouths are transplanted too, so a seam says nothing."""
+        host = self._ordinary[int(random.integers(len(self._ordinary)))]
+        assert host.outline is not None
+        rgb = reduce_to(read_photo(host.sample.image), _GRAFT_SIZE)
+        tongue = fill_outline(host.outline, (rgb.shape[1], rgb.shape[0]))
+        if random.random() < (0.5 if sick else 0.15):
+            rgb = transplant(random, rgb, tongue, reduce_to(donor, _GRAFT_SIZE))
+        elif sick:
+            rgb = draw_lesion(random, rgb, tongue)
+        # Sick or not, it is framed as a sick mouth is, which keeps the lesion in view.
+        return changed_picture(random, Photo(rgb), WHOLE, self._pipeline, needs_referral=True)

@@ -12,6 +12,7 @@ from lesionscope.screening.examiner import Examiner
 from lesionscope_host import processes
 from lesionscope_host.bundling import assemble, groups_not_validated
 from lesionscope_host.datasets.fingerprints import fingerprint
+from lesionscope_host.datasets.labels import Sample
 from lesionscope_host.datasets.provenance import describe
 from lesionscope_host.datasets.taxonomy import classes_to_learn, possible_classes
 from lesionscope_host.recipes import Request
@@ -21,14 +22,14 @@ from lesionscope_host.recipes.mobile.fitting import save_whole
 from lesionscope_host.recipes.mobile.head_training import FEATURES
 from lesionscope_host.recipes.mobile.held_out import HeldOut, predict_held_out
 from lesionscope_host.recipes.mobile.networks import BACKBONE
-from lesionscope_host.recipes.mobile.pipelines import PIPELINES
+from lesionscope_host.recipes.mobile.pipelines import CLOSE_CALLS, PIPELINES
 from lesionscope_host.recipes.mobile.survey import Surveyed, survey
 from lesionscope_host.recipes.mobile.targets import Targets
 from lesionscope_host.recipes.mobile.threshold import choose_threshold
 
 DEFAULT_EPOCHS = 25
 TRUNK_WEIGHTS = "trunk.pt"  # in the work folder, for a later run to start from
-_LEARNING_RATES = {"dermoscopy": 8e-4, "skin": 4e-4, "tongue": 4e-4}
+_LEARNING_RATES = {"dermoscopy": 1e-3, "skin": 4e-4, "tongue": 5e-4}
 _FAMILIAR_SHARE = 0.995
 _MEASURED = (*FEATURES, "colour_variation")
 _PLAIN_WORD_MEASUREMENTS = ("asymmetry", "border_irregularity", "colour_variation", "glcm_contrast")
@@ -40,20 +41,33 @@ class TrainedLocator:
     data: list[dict[str, Any]]  # for the model card
 
 
-def fine_tune(request: Request, locator: TrainedLocator) -> Bundle:
+def fine_tune(request: Request, locator: TrainedLocator, ordinary: Sequence[Sample] = ()) -> Bundle:
+    """`ordinary` are tongues of the general population with no diagnosis, to train on as normal."""
     site, pipeline = request.site, PIPELINES[request.site]
     start = request.earlier_run and request.earlier_run / TRUNK_WEIGHTS
     classes = classes_to_learn([s for s in request.samples if s.split == "train"], site, request.refer)
     targets = Targets(classes, tuple(name for name in classes if name in request.refer))
     samples = [sample for sample in request.samples if possible_classes(sample.label, classes)]
-    photos = survey(samples, Examiner(site, pipeline, locator.files), _MEASURED)
+    examiner = Examiner(site, pipeline, locator.files)
+    photos = survey(samples, examiner, _MEASURED)
+    outlined = [photo for photo in survey(ordinary, examiner, _MEASURED) if photo.outline is not None]
     train, val = ([photo for photo in photos if photo.sample.split == split] for split in ("train", "val"))
 
     epochs = request.epochs or DEFAULT_EPOCHS
-    plan = Plan(targets, pipeline, epochs, _LEARNING_RATES[site], request.seed, start, request.work_dir)
+    plan = Plan(
+        targets,
+        pipeline,
+        epochs,
+        _LEARNING_RATES[site],
+        request.seed,
+        start,
+        request.work_dir,
+        CLOSE_CALLS[site].flips,
+        outlined,
+    )
     final = train_candidate("classifier", train, plan)
     held_out = predict_held_out(final, train, val, plan, request.folds)
-    classifier = _settle(final, held_out, targets)
+    classifier = _settle(final, held_out, targets, CLOSE_CALLS[site])
     if processes.is_first():
         save_whole(final.trunk_in_float.state_dict(), request.work_dir / TRUNK_WEIGHTS)
     return assemble(
@@ -71,15 +85,17 @@ def fine_tune(request: Request, locator: TrainedLocator) -> Bundle:
                 "seed": request.seed,
                 "from": "an earlier run" if start else "ImageNet",
             },
-            "data": describe(samples),
+            "data": describe([*samples, *ordinary]),
             "locator_data": locator.data,
             "calibration": held_out.report(classifier),
-            "trained_on": fingerprint(samples),
+            "trained_on": fingerprint([*samples, *ordinary]),
         },
     )
 
 
-def _settle(final: Candidate, held_out: HeldOut, targets: Targets) -> manifest.Classifier:
+def _settle(
+    final: Candidate, held_out: HeldOut, targets: Targets, close_calls: manifest.CloseCalls
+) -> manifest.Classifier:
     calibration = fit_calibration(held_out.logits, targets.allowed(held_out.samples), targets.refer)
     risks, _ = scoring.calibrate(held_out.logits, calibration, targets.refer)
     max_distance = float(np.quantile(held_out.distances, _FAMILIAR_SHARE))
@@ -90,6 +106,7 @@ def _settle(final: Candidate, held_out: HeldOut, targets: Targets) -> manifest.C
         calibration=calibration,
         threshold=choose_threshold(risks, held_out.samples, targets.refer_classes),
         familiarity=final.familiarity.model_copy(update={"max_distance": max_distance}),
+        close_calls=close_calls,
     )
 
 

@@ -23,6 +23,7 @@ from lesionscope_host.datasets.labels import Sample
 BATCH_SIZE = 32
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _SETTLING_BATCHES = 40
+_DRAFT_SHARE = 0.72
 
 Example = Sequence[NDArray[Any]]
 
@@ -55,12 +56,17 @@ class Job:
 
 
 def fit(
-    network: nn.Module, draw_example: Callable[[Generator], Example], loss_of: Callable[..., Tensor], job: Job
+    network: nn.Module,
+    draw_example: Callable[[Generator], Example],
+    loss_of: Callable[..., Tensor],
+    job: Job,
+    draw_draft: Callable[[Generator], Example] | None = None,
 ) -> None:
     """Train in place, going on from the job's checkpoint if there is one.
 
     `loss_of` takes the network and a batch. Several processes each take a batch and share one update, so
-    the job's steps are counted in batches and are done in fewer updates.
+    the job's steps are counted in batches and are done in fewer updates. Cheaper examples from `draw_draft`
+    fill all but the last part of the run.
     """
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -84,7 +90,8 @@ def fit(
         # Seeded by step, so a resumed run sees the same batches as an unbroken one.
         random = np.random.default_rng([job.seed, step])
         torch.manual_seed(int(random.integers(2**31)))
-        examples = [draw_example(random) for _ in range(BATCH_SIZE)]
+        draw = draw_draft if draw_draft and step < _DRAFT_SHARE * job.steps else draw_example
+        examples = [draw(random) for _ in range(BATCH_SIZE)]
         batch = [torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True)]
         with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16):
             return loss_of(model, *batch)

@@ -66,5 +66,5 @@ def predict_held_out(
         raise DataError(
             "too few usable held-out photos: a threshold needs some that need referral and some not"
         )
-    logits, distances = zip(*(model.score(photos) for model, photos in parts), strict=True)
+    logits, distances = zip(*(model.score(photos, plan.flips) for model, photos in parts), strict=True)
     return HeldOut(samples, np.concatenate(logits), np.concatenate(distances))

@@ -14,14 +14,25 @@ from lesionscope.segmentation.subjects import OUTLINES, SUBJECTS, outline_channe
 from lesionscope.sites import SITES
 from lesionscope_host.datasets.labels import Sample
 from lesionscope_host.datasets.pixels import load_mask, reduce_to
-from lesionscope_host.recipes.mobile.augment import degrade, log_uniform, random_view, relight, warp
+from lesionscope_host.recipes.mobile.augment import (
+    darken_skin,
+    degrade,
+    faded_edges,
+    log_uniform,
+    plain_skin,
+    random_view,
+    relight,
+    warp,
+)
 from lesionscope_host.recipes.mobile.fitting import Example
 
 INPUT_SIZE = 160
 TARGET_SIZE = INPUT_SIZE // 2
 _LOAD_SIZE = 400
-_SHARES = {"dermoscopy": 0.42, "skin": 0.2, "tongue": 0.17, "other": 0.11}
+_SHARES = {"dermoscopy": 0.46, "skin": 0.24, "tongue": 0.13, "other": 0.09}
 _BARE_SKIN_SHARE, _DRAWING_SHARE, _PATTERN_SHARE = 0.06, 0.015, 0.02
+_FROM_AFAR_SHARES = {"skin": 0.4, "dermoscopy": 0.15}
+_DARKER_SKIN_SHARE = 0.1
 _LARGEST_WEIGHT = 1500  # photos; past this a data set is not drawn from more often
 
 
@@ -63,10 +74,13 @@ class LocatorExamples:
             return "bare_skin", bare, np.zeros(bare.shape[:2], np.uint8)
         (subject, _), pool = self._pools[random.choice(len(self._pools), p=self._chances)]
         rgb, mask = _frame(random, subject, *_load(random, pool))
-        if subject == "skin" and mask is not None and random.random() < 0.3:
-            surroundings = self._bare_skin(random)
-            if surroundings is not None:
+        if subject in _FROM_AFAR_SHARES and mask is not None:
+            if random.random() < _FROM_AFAR_SHARES[subject]:
+                surroundings = self._bare_skin(random) if random.random() < 0.5 else None
                 rgb, mask = _from_afar(random, rgb, mask, surroundings)
+            if random.random() < _DARKER_SKIN_SHARE:
+                gain = random.uniform(0.5, 0.9)
+                rgb = darken_skin(rgb, mask, gain, gain ** random.uniform(0, 1))
         return subject, rgb, mask
 
     def _bare_skin(self, random: Generator) -> Rgb | None:
@@ -117,17 +131,18 @@ def _frame(random: Generator, subject: str, rgb: Rgb, mask: Mask | None) -> tupl
     return turned[0], turned[1]
 
 
-def _from_afar(random: Generator, rgb: Rgb, mask: Mask, surroundings: Rgb) -> tuple[Rgb, Mask]:
+def _from_afar(random: Generator, rgb: Rgb, mask: Mask, surroundings: Rgb | None) -> tuple[Rgb, Mask]:
     """Shrink a close-up into a field of bare skin, as a kiosk camera sees a lesion."""
-    extent = INPUT_SIZE * log_uniform(random, 1.8, 7)
+    extent = INPUT_SIZE * log_uniform(random, 1.4, 8)
     centre = INPUT_SIZE / 2 + random.uniform(-0.25, 0.25, 2) * extent
     view = random_view(
         random, tuple(centre), (extent, extent * log_uniform(random, 0.6, 1.6)), INPUT_SIZE, 180
     )
-    edge = np.minimum(np.arange(INPUT_SIZE), np.arange(INPUT_SIZE)[::-1]) / (0.2 * INPUT_SIZE)
-    opacity = np.maximum(np.minimum.outer(edge, edge).clip(0, 1), mask / 255).astype(np.float32)
+    opacity = np.maximum(faded_edges(random, *mask.shape), mask / 255).astype(np.float32)
     opacity = warp(opacity, view, INPUT_SIZE, cv2.BORDER_CONSTANT)
     skin_tone = np.array(cv2.mean(rgb, 255 - mask)[:3] if mask.min() == 0 else cv2.mean(rgb)[:3])
+    if surroundings is None:
+        surroundings = plain_skin(random, skin_tone, INPUT_SIZE)
     matched = cv2.transform(surroundings, np.diag(skin_tone / (np.array(cv2.mean(surroundings)[:3]) + 1)))
     near = warp(cv2.GaussianBlur(rgb, (0, 0), extent / INPUT_SIZE / 5), view, INPUT_SIZE)
     return cv2.blendLinear(near, matched, opacity, 1 - opacity), warp(

@@ -1,6 +1,6 @@
 """The device steps that this recipe's bundles ask for, at each site."""
 
-from lesionscope.models.manifest import Framing, Pipeline, SubjectCheck, Texture
+from lesionscope.models.manifest import CloseCalls, Framing, Pipeline, SubjectCheck, Texture
 
 WORKING_SIZE = 224
 _TEXTURE = Texture(levels=32, offsets=((0, 2), (2, 2), (2, 0), (2, -2)))
@@ -29,14 +29,21 @@ def _lesion_pipeline(framing: Framing, look_closer_below: float, min_sharpness: 
     )
 
 
+_EVERY_FLIP = ("left_right", "top_bottom", "both")
+CLOSE_CALLS = {
+    "skin": CloseCalls(flips=_EVERY_FLIP, margin=2),
+    "dermoscopy": CloseCalls(flips=_EVERY_FLIP, margin=4),
+    "tongue": CloseCalls(flips=("left_right",), margin=2),  # a mouth has a right way up
+}
+
 PIPELINES = {
     # A bare camera may be at any distance, so the crop follows the lesion.
     "skin": _lesion_pipeline(
         Framing(size=WORKING_SIZE, context=1.9, min_share=0.1, min_pixels=170), 0.25, min_sharpness=0.2
     ),
-    # A dermatoscope's magnification is fixed, so the crop stays wide and a lesion's size stays visible.
+    # Dermatoscopes differ in their field of view, so the crop follows the lesion here too.
     "dermoscopy": _lesion_pipeline(
-        Framing(size=WORKING_SIZE, context=1.45, min_share=0.6, min_pixels=150), 0.15, min_sharpness=0.16
+        Framing(size=WORKING_SIZE, context=1.45, min_share=0.2, min_pixels=150), 0.2, min_sharpness=0.16
     ),
     # The whole mouth, so that a poor outline cannot crop an ulcer away. Fissures are not hair, and the
     # lips and face around a tongue say nothing about the light on it.

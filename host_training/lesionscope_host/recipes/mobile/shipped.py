@@ -8,10 +8,10 @@ import numpy as np
 
 from lesionscope.errors import LesionscopeError
 from lesionscope.models.bundle import GATE, LOCATOR, Bundle
-from lesionscope.sites import NEEDS_REFERRAL
-from lesionscope_host.datasets.labels import Sample, read_datasets
+from lesionscope.sites import NEEDS_REFERRAL, SITES
+from lesionscope_host.datasets.labels import Sample
+from lesionscope_host.datasets.loading import load
 from lesionscope_host.datasets.provenance import describe
-from lesionscope_host.datasets.splits import settle_splits
 from lesionscope_host.datasets.taxonomy import NOT_A_SUBJECT
 from lesionscope_host.recipes import Request
 from lesionscope_host.recipes.mobile.exporting import export_chain, export_locator
@@ -30,8 +30,8 @@ DATASETS = {
     NOT_A_SUBJECT: ("other",),
 }
 _STARTS_FROM = {"skin": "dermoscopy"}
-_EPOCHS = {"tongue": 25.0, "dermoscopy": 25.8, "skin": 25.0}
-_LOCATOR_STEPS = 5000
+_EPOCHS = {"tongue": 41.0, "dermoscopy": 58.08, "skin": 30.0}
+_LOCATOR_STEPS = 8000
 _GATE_BATCHES = 200
 _RANGE_EXAMPLES = 200
 
@@ -41,7 +41,7 @@ def rebuild(
 ) -> Iterator[Bundle]:
     """`effort` scales the length of every training run; 1 gives the shipped bundles."""
     photos = {
-        subject: settle_splits(read_datasets(data / name for name in names))
+        subject: load([data / name for name in names], subject if subject in SITES else "skin").samples
         for subject, names in DATASETS.items()
     }
     if (
@@ -61,7 +61,10 @@ def rebuild(
             folds=folds,
             earlier_run=work_dir / _STARTS_FROM[site] if site in _STARTS_FROM else None,
         )
-        yield train_bundle(partial(fine_tune, locator=locator), request, out / f"mobile-{site}.zip")
+        ordinary = [s for s in photos[site] if (s.label, s.split) == ("tongue", "train")]
+        yield train_bundle(
+            partial(fine_tune, locator=locator, ordinary=ordinary), request, out / f"mobile-{site}.zip"
+        )
 
 
 def make_locator(photos: dict[str, list[Sample]], work_dir: Path, effort: float) -> TrainedLocator:

@@ -26,17 +26,19 @@ class Surveyed:
     sample: Sample
     usable: bool  # false where the kiosk would ask for a retake
     box: Box
+    outline: Floats | None
     measured: Floats  # the values that `survey` was asked for, in order
 
 
 def survey(samples: Sequence[Sample], examiner: Examiner, names: tuple[str, ...]) -> list[Surveyed]:
-    def look_at(sample: Sample) -> tuple[bool, Box, Floats]:
+    def look_at(sample: Sample) -> tuple[bool, Box, Floats | None, Floats]:
         photo = read_photo(sample.image)
         view = examiner.view(photo, Stopwatch())
         _, measurements = examiner.measure(view, photo, Stopwatch())
         return (
             view.problem is None,
             view.box,
+            None if view.outline is None else view.outline.astype(np.float32),
             join_inputs(np.empty(0), measurements, names).astype(np.float32),
         )
 

@@ -9,6 +9,8 @@ from lesionscope_host.recipes.mobile.networks import EMBEDDING_SIZE, Trunk, as_b
 from lesionscope_host.recipes.mobile.targets import label_loss
 
 _SMOOTHING = 0.04
+_MIXED_SHARE = 0.4  # of the batches
+_DRAFT_SIZE = 160  # half the pixels, and half the time
 
 
 class TrunkWithHead(nn.Module):
@@ -32,10 +34,19 @@ def train_trunk(trunk: Trunk, examples: CropExamples, job: Job) -> TrunkWithHead
     refer = torch.tensor(examples.targets.refer)
 
     def loss_of(model: nn.Module, rgb: Tensor, allowed: Tensor) -> Tensor:
-        logits = model(as_batch(rgb))
+        # Mixup (Zhang et al. 2018): each picture is blended with the one before it, and so is its label.
+        # The last batches, which only settle the batch norms, must look like real photos.
+        mixed = torch.is_grad_enabled() and torch.rand(()) < _MIXED_SHARE
+        blend = float(torch.rand(())) / 2 if mixed else 0.0
+        pictures = as_batch(rgb)
+        logits = model(pictures.lerp_(as_batch(rgb.roll(1, 0)), blend) if mixed else pictures)
+        own, other = (
+            label_loss(logits, labels, refer.to(logits.device)).mean()
+            for labels in (allowed, allowed.roll(1, 0))
+        )
         # Smoothing keeps missed cancers from getting scores so low that no threshold can reach them.
         overconfidence: Tensor = -logits.log_softmax(1).mean()
-        return label_loss(logits, allowed, refer.to(logits.device)).mean() + 2 * _SMOOTHING * overconfidence
+        return own.lerp(other, blend) + 2 * _SMOOTHING * overconfidence
 
-    fit(network, examples, loss_of, job)
+    fit(network, examples, loss_of, job, examples.at_size(_DRAFT_SIZE))
     return network
