@@ -1,38 +1,21 @@
-import io
-import struct
-import zlib
+import os
+from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import ExifTags, Image
+from PIL import Image
 
 from lesionscope.camera.drawings import draw
 from lesionscope.errors import PhotoError
+from lesionscope.imaging.crop import WHOLE, Box, cut
+from lesionscope.imaging.formats import SIGNATURE_BYTES, webp_size
 from lesionscope.imaging.photo import decode_photo, read_photo
+from saved_photos import NEARLY_THE_SAME, STORED, encode, turned
 
 RGB = draw("skin", 1, (200, 120), suspicious=True).rgb
 FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "TIFF"]
-# How a camera must have stored the picture for each orientation tag to stand it up again.
-STORED = {
-    1: lambda a: a,
-    2: np.fliplr,
-    3: lambda a: np.rot90(a, 2),
-    4: np.flipud,
-    5: lambda a: a.swapaxes(0, 1),
-    6: np.rot90,
-    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
-    8: lambda a: np.rot90(a, -1),
-}
-
-
-def encode(image, kind, **options):
-    file = io.BytesIO()
-    image.save(file, kind, quality=95, **options) if kind in ("JPEG", "WEBP") else image.save(
-        file, kind, **options
-    )
-    return file.getvalue()
 
 
 def mean_gap(found, expected=RGB):
@@ -48,10 +31,7 @@ def test_each_format_is_read_whatever_its_name(kind):
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
 @pytest.mark.parametrize("orientation", STORED)
 def test_every_orientation_is_stood_upright(kind, orientation):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = orientation
-    stored = Image.fromarray(np.ascontiguousarray(STORED[orientation](RGB)))
-    photo = decode_photo(encode(stored, kind, exif=exif), "photo")
+    photo = decode_photo(turned(RGB, kind, orientation), "photo")
     assert photo.size == (200, 120)
     assert mean_gap(photo.pixels()) < 2.5
 
@@ -95,14 +75,6 @@ def test_damaged_bytes_give_pixels_or_a_one_line_error(kind, seed):
         assert str(error).startswith("photo: ") and "\n" not in str(error)
 
 
-def test_too_many_pixels_are_refused_from_the_header():
-    data = bytearray(encode(Image.fromarray(RGB), "PNG"))
-    data[16:24] = struct.pack(">II", 9000, 9000)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    with pytest.raises(PhotoError, match="9000×9000 pixels is over the limit of 52 megapixels for PNG"):
-        decode_photo(bytes(data), "huge.png")
-
-
 def test_public_samples_in_all_orientations_look_alike(shared_formats):
     upright = read_photo(shared_formats / "exif_orientation/Landscape_1.jpg").pixels(100)
     for number in range(2, 9):
@@ -118,7 +90,66 @@ def test_heic_is_read_and_refused_when_cut_short(shared_formats):
         decode_photo(path.read_bytes()[:20_000], "photo")
 
 
-def test_every_public_sample_is_read(shared_formats):
-    paths = [path for path in shared_formats.glob("*/*") if path.suffix.lower() in (".jpg", ".png", ".heif")]
-    assert len(paths) > 100
-    assert all(read_photo(path).pixels().shape[2] == 3 for path in paths)
+@pytest.mark.parametrize("way", [way for way in NEARLY_THE_SAME if "P3" in way or "Adobe" in way])
+def test_a_wide_colour_space_becomes_srgb_in_the_whole_and_in_a_crop(way):
+    vivid = np.full((64, 64, 3), (215, 70, 60), np.uint8)  # read as if it were sRGB, it is 10 levels out
+    photo = decode_photo(NEARLY_THE_SAME[way](vivid), "photo")
+    assert mean_gap(photo.pixels(), vivid) < 2 and mean_gap(cut(photo, WHOLE, 64), vivid) < 2
+
+
+@cache
+def large_noisy_jpeg(orientation, options):
+    noise = np.random.default_rng(0).integers(0, 256, (901, 1203, 3), np.uint8)
+    return turned(noise, "JPEG", orientation, quality=30, **dict(options))
+
+
+@settings(max_examples=40)
+@given(
+    orientation=st.sampled_from(list(STORED)),
+    options=st.sampled_from([(), (("progressive", True),), (("restart_marker_rows", 1), ("subsampling", 0))]),
+    corner=st.tuples(st.floats(0, 0.8), st.floats(0, 0.8)),
+    short_side=st.sampled_from([200, 400, 900]),
+)
+def test_a_part_decoded_alone_equals_that_part_of_the_whole(orientation, options, corner, short_side):
+    box = Box(*corner, corner[0] + 0.2, corner[1] + 0.2)
+    in_parts, whole = (decode_photo(large_noisy_jpeg(orientation, options), "photo") for _ in range(2))
+    in_parts.pixels(100)
+    expected = whole.region(box, short_side)
+    assert np.array_equal(in_parts.region(box, short_side), expected)
+    assert np.array_equal(in_parts.pixels(short_side), whole.pixels(short_side))
+
+
+def test_a_large_jpeg_cut_short_below_the_part_wanted_is_still_refused():
+    photo = decode_photo(large_noisy_jpeg(1, ())[:-5000], "photo")
+    with pytest.raises(PhotoError, match="cut short"):
+        photo.region(Box(0, 0, 0.1, 0.1), 900)
+
+
+def test_a_photo_of_over_13_megapixels_in_another_format_is_kept_at_half_size():
+    photo = decode_photo(turned(np.asarray(Image.fromarray(RGB).resize((4401, 3001), 0)), "TIFF", 6), "photo")
+    assert photo.size == (4401, 3001) and photo.pixels().shape == (1501, 2201, 3)
+    assert mean_gap(np.asarray(Image.fromarray(photo.pixels()).resize((200, 120), 0))) < 1
+
+
+@given(seed=st.integers(0, 2**32 - 1))
+def test_damaged_metadata_does_not_cost_the_photo(seed):
+    random, data = (
+        np.random.default_rng(seed),
+        bytearray(NEARLY_THE_SAME["JPEG that names Adobe RGB"](RGB[:16, :16])),
+    )
+    for position in random.integers(data.index(b"Exif") + 6, data.index(b"\xff\xdb"), 3):
+        data[position] = random.integers(256)
+    assert decode_photo(bytes(data), "photo").pixels().shape == (16, 16, 3)
+
+
+@pytest.mark.parametrize("options", [{}, {"lossless": True}, {"icc_profile": b"any"}])
+def test_each_kind_of_webp_tells_its_size_in_its_first_bytes(options):
+    assert webp_size(encode(RGB, "WEBP", **options)[:SIGNATURE_BYTES]) == (200, 120)
+
+
+def test_a_photo_is_read_from_a_pipe():
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "wb") as pipe:
+        pipe.write(encode(RGB, "JPEG"))
+    assert mean_gap(read_photo(f"/dev/fd/{reading}").pixels()) < 2.5
+    os.close(reading)

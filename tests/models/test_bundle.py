@@ -1,6 +1,3 @@
-import json
-import zipfile
-
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
@@ -18,21 +15,9 @@ from lesionscope.models.bundle import (
     write_bundle,
 )
 from lesionscope.sites import CLASSES, SITES
+from oversized import rewritten
 
 SKIN = find_bundle("skin", None)
-
-
-def rewritten(folder, change_manifest=lambda manifest: None, **members):
-    with (
-        zipfile.ZipFile(SKIN) as source,
-        zipfile.ZipFile(folder / "bundle.zip", "w", zipfile.ZIP_DEFLATED) as copy,
-    ):
-        manifest = json.loads(source.read("manifest.json"))
-        change_manifest(manifest)
-        contents = {name: source.read(name) for name in source.namelist()}
-        for name, data in {**contents, "manifest.json": json.dumps(manifest), **members}.items():
-            copy.writestr(name, data)
-    return folder / "bundle.zip"
 
 
 def test_the_default_bundles_fit_in_25_megabytes():
@@ -67,9 +52,15 @@ def test_writing_and_reading_changes_nothing(tmp_path):
 
 def test_the_version_follows_the_threshold_and_not_the_card(tmp_path):
     version = read_bundle(SKIN).version
-    assert read_bundle(rewritten(tmp_path, lambda m: m["card"].update(use="x"))).version == version
     assert (
-        read_bundle(rewritten(tmp_path, lambda m: m["classifier"].update(threshold=0.5))).version != version
+        read_bundle(rewritten(tmp_path / "bundle.zip", lambda m: m["card"].update(use="x"))).version
+        == version
+    )
+    assert (
+        read_bundle(
+            rewritten(tmp_path / "bundle.zip", lambda m: m["classifier"].update(threshold=0.5))
+        ).version
+        != version
     )
 
 
@@ -89,12 +80,7 @@ def test_the_version_follows_the_threshold_and_not_the_card(tmp_path):
 )
 def test_a_faulty_bundle_is_refused_with_its_name_and_the_cause(tmp_path, change, message):
     with pytest.raises(BundleError, match=rf"bundle\.zip: .*{message}"):
-        Screener.load("skin", model=rewritten(tmp_path, change))
-
-
-def test_a_bundle_that_unpacks_past_the_limit_is_refused(tmp_path):
-    with pytest.raises(BundleError, match="over the limit"):
-        read_bundle(rewritten(tmp_path, padding=bytes(65_000_000)))
+        Screener.load("skin", model=rewritten(tmp_path / "bundle.zip", change))
 
 
 @pytest.mark.parametrize("length", [0, 100, 1_000_000])

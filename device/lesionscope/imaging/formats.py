@@ -7,7 +7,7 @@ from lesionscope.errors import PhotoError
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".hif", ".webp", ".bmp", ".tif", ".tiff"}
 )
-SIGNATURE_BYTES = 12
+SIGNATURE_BYTES = 30
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8",
     "PNG": rb"\x89PNG",
@@ -16,6 +16,8 @@ _SIGNATURES = {
     "BMP": rb"BM",
     "TIFF": rb"II\*\0|MM\0\*",
 }
+# For each kind of first chunk: the width's byte, its bits, the bits on to the height, and what 0 stands for.
+_WEBP_SIZE_FIELDS = {b"VP8 ": (26, 14, 16, 0), b"VP8L": (21, 14, 14, 1), b"VP8X": (24, 24, 24, 1)}
 DECODED_WHOLE = tuple(kind for kind in _SIGNATURES if kind != "JPEG")
 
 MAX_FILE_BYTES = 200_000_000
@@ -28,6 +30,13 @@ _MAX_HELD_MEGASAMPLES = 165  # of two bytes each: 110 megapixels with colour at 
 def format_of(start: bytes) -> str | None:
     """From the first `SIGNATURE_BYTES` of a file."""
     return next((kind for kind, pattern in _SIGNATURES.items() if re.match(pattern, start, re.DOTALL)), None)
+
+
+def webp_size(start: bytes) -> tuple[int, int]:
+    """Pillow reserves a WebP's memory before it tells the size."""
+    at, bits, stride, least = _WEBP_SIZE_FIELDS[start[12:16]]
+    fields = int.from_bytes(start[at:], "little")
+    return fields % (1 << bits) + least, (fields >> stride) % (1 << bits) + least
 
 
 def check_file_size(length: int, name: str) -> None:

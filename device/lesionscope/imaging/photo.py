@@ -156,13 +156,16 @@ def decode_photo(data: bytes, name: str) -> Photo:
 def _read(file: BinaryIO, name: str) -> Photo:
     formats.check_file_size(file.seek(0, io.SEEK_END), name)
     file.seek(0)
-    kind = formats.format_of(file.read(formats.SIGNATURE_BYTES))
+    start = file.read(formats.SIGNATURE_BYTES)
+    kind = formats.format_of(start)
     file.seek(0)
     with _decoding(name, recognised=kind is not None):
         if kind == "JPEG":
             jpeg = Jpeg(file.read())
             formats.check_pixels(jpeg.header.size, kind, name, jpeg.held_samples_per_pixel)
             return _JpegPhoto(jpeg, name)
+        if kind == "WEBP":
+            formats.check_pixels(formats.webp_size(start), kind, name)
         with Image.open(file, formats=formats.DECODED_WHOLE) as image:
             formats.check_pixels(image.size, str(image.format), name)
             return _DecodedPhoto(image)
