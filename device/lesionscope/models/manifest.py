@@ -10,6 +10,7 @@ FORMAT_VERSION = 2
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
+Row = tuple[Annotated[float, Field(ge=-1e12, le=1e12)], ...]  # products must fit float32
 Step = Literal["colour_constancy", "flatten_illumination", "remove_hair"]
 Flip = Literal["left_right", "top_bottom", "both"]
 Group = Literal["nail", "child", "dark_skin"]
@@ -79,9 +80,15 @@ class Calibration(_Part):
 class Familiarity(_Part):
     """Where the standardised embeddings lie: a mean for each class of each round of training."""
 
-    class_means: Annotated[tuple[tuple[float, ...], ...], Field(min_length=1)]
-    whitening: tuple[tuple[float, ...], ...]
+    class_means: Annotated[tuple[Row, ...], Field(min_length=1)]
+    whitening: tuple[Row, ...]
     max_distance: Positive
+
+    @model_validator(mode="after")
+    def _rows_are_even(self) -> Self:
+        if any(len(set(map(len, rows))) > 1 for rows in (self.class_means, self.whitening)):
+            raise ValueError("the rows of a matrix must be of one length")
+        return self
 
 
 class CloseCalls(_Part):
