@@ -67,6 +67,20 @@ def test_the_published_methods_work(installed, tmp_path):
         assert 0 <= json.loads(subprocess.check_output(command, cwd=tmp_path))["risk"] <= 1
 
 
+def test_the_camera_profiles_are_installed(installed):
+    script = "from lesionscope.camera.profiles import read_profiles; print(*sorted(read_profiles()))"
+    sensors = subprocess.check_output([installed / "python", "-I", "-c", script], text=True)
+    assert sensors == "imx219 imx477 imx708 imx708_wide\n"
+
+
+def test_the_kit_command_needs_no_pytorch_and_overwrites_nothing_else(installed, tmp_path):
+    (tmp_path / "holiday.jpg").touch()
+    for source, message in ((tmp_path, "not a clone"), (CHECKOUT, "holds other files")):
+        command = [installed / "lesionscope-host", "kit", tmp_path, "--source", source]
+        run = subprocess.run(command, capture_output=True, text=True)
+        assert run.returncode == 1 and message in run.stderr
+
+
 def test_serving_works(installed, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

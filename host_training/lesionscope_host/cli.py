@@ -1,5 +1,6 @@
 """The `lesionscope-host` program."""
 
+import sys
 from importlib.util import find_spec
 
 from lesionscope.commands.program import Program
@@ -14,6 +15,7 @@ _COMMANDS = (
     "pull",
     "deploy",
     "rollback",
+    "kit",
     "rebuild",
 )
 
@@ -25,7 +27,8 @@ program = Program(
 
 
 def main() -> None:
-    if not find_spec("torch"):
+    # Whoever only installs kiosks need not fetch PyTorch.
+    if sys.argv[1:2] != ["kit"] and not find_spec("torch"):
         raise SystemExit(
             "Error: lesionscope-host needs the 'host' extra; in a clone, run: pip install '.[host]'"
         )
