@@ -29,9 +29,16 @@ def test_a_capture_is_the_sharpest_frame_of_its_burst(feed_of, sharp_position):
 def test_viewers_share_a_preview_of_their_zoom(feed_of):
     feed = feed_of(StagedCamera())
     now = time.monotonic()
-    whole, zoomed = (feed.preview(zoom, now, seconds=10) for zoom in (1, 2))
+    whole = feed.preview(1, now, seconds=10)
     assert cv2.imdecode(np.frombuffer(whole.jpeg, np.uint8), cv2.IMREAD_COLOR).shape == (480, 640, 3)
-    assert np.array_equal(zoomed.photo(), drawing()[120:360, 160:480])
+    assert np.array_equal(feed.look(2, np.copy), drawing()[120:360, 160:480])
+
+
+def test_a_fault_in_a_hint_is_not_the_cameras(feed_of):
+    feed = feed_of(StagedCamera())
+    with pytest.raises(ZeroDivisionError):
+        feed.look(1, lambda rgb: 1 / 0)
+    assert feed.look(1, len) == 480 and feed.problem is None
 
 
 @given(st.integers(1, 900), st.integers(1, 900), st.sampled_from(ZOOMS), st.integers(0, 3))

@@ -18,6 +18,7 @@ def new_hardware():
         sensor="imx708",
         controls=set(_MODULE_3.split()),
         reflectance=(0.5, 0.02, 0.02),
+        scene=None,  # a .npy file to show in place of one colour
         lamp=(1.0, 0.9, 0.6),
         opened=[],
         frames=0,
@@ -42,7 +43,8 @@ class CompletedRequest:
         )
         pixel = {"BGR888": rgb, "RGB888": rgb[::-1], "XBGR8888": [*rgb, 255]}[stream["format"]]
         width, height = stream["size"]
-        frame = np.full((1, width, len(pixel)), pixel, np.uint8).repeat(height, axis=0)
+        row = np.full((1, width, len(pixel)), pixel, np.uint8)
+        frame = row.repeat(height, axis=0) if hardware.scene is None else np.load(hardware.scene)
         frame[0, -1, :2] = divmod(hardware.frames % 65536, 256)  # for a sensor's noise
         return frame
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import cv2
@@ -25,7 +24,7 @@ BURST_FRAMES = 3
 _WATCH_SECONDS = 1.0  # previews stop this long after the last viewer asked for one
 _LIGHT_SECONDS = 15.0  # the light stays on between the photos of one person
 _LIGHT_SETTLING_SECONDS = 0.6
-_CAPTURE_SECONDS, _CALIBRATION_SECONDS = 4.0, 20.0
+_LOOK_SECONDS, _CAPTURE_SECONDS, _CALIBRATION_SECONDS = 1.5, 4.0, 20.0
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.25, 5.0
 _STUCK_SECONDS = 30.0  # longer than any driver's own time-out, and than a calibration
 
@@ -37,7 +36,6 @@ _Job = tuple[Callable[[], Any], Future[Any]]
 @dataclass(frozen=True)
 class Preview:
     jpeg: bytes
-    photo: Callable[[], Rgb]  # the same picture at full size
     taken: float  # time.monotonic()
 
 
@@ -51,6 +49,7 @@ class Feed:
         self._new_previews = threading.Condition()
         self._previews: dict[int, Preview] = {}
         self._watched_until: dict[int, float] = {}  # by zoom
+        self._looks: dict[Future[Any], tuple[int, Callable[[Rgb], Any]]] = {}
         self._light_until = self._light_steady_at = self._last_read = 0.0
         self._last_turn: float | None = None  # of the thread's loop, once the camera has worked
         self._locked_to: white_card.ColourLock | None = None
@@ -86,11 +85,23 @@ class Feed:
             return latest if latest and latest.taken > newer_than else None
 
         with self._new_previews:
-            now = time.monotonic()
-            if self._watched_until.get(zoom, 0) < now:
-                self._jobs.put(None)
-            self._watched_until[zoom] = now + _WATCH_SECONDS
+            self._watch(zoom)
             return self._new_previews.wait_for(newer, seconds)
+
+    def look(self, zoom: int, judge: Callable[[Rgb], _T]) -> _T:
+        """What `judge` makes of the next preview at full size.
+
+        It runs on the camera's thread, so that however many people watch, one frame is in memory.
+        """
+        future: Future[_T] = Future()
+        with self._new_previews:
+            self._looks[future] = zoom, judge
+            self._watch(zoom)
+        try:
+            return self._outcome(future, _LOOK_SECONDS)
+        finally:
+            with self._new_previews:
+                self._looks.pop(future, None)
 
     def capture(self, zoom: int = 1) -> Rgb:
         """The sharpest of a burst of frames, all exposed after this call."""
@@ -116,9 +127,18 @@ class Feed:
 
         return self._on_camera_thread(measure, _CALIBRATION_SECONDS)
 
+    def _watch(self, zoom: int) -> None:
+        now = time.monotonic()
+        if self._watched_until.get(zoom, 0) < now:
+            self._jobs.put(None)
+        self._watched_until[zoom] = now + _WATCH_SECONDS
+
     def _on_camera_thread(self, work: Callable[[], _T], seconds: float) -> _T:
         future: Future[_T] = Future()
         self._jobs.put((work, future))
+        return self._outcome(future, seconds)
+
+    def _outcome(self, future: Future[_T], seconds: float) -> _T:
         try:
             return future.result(seconds)
         except TimeoutError:
@@ -138,8 +158,7 @@ class Feed:
                 if str(error) != self.problem:
                     _log.warning("Camera: %s", error, exc_info=not isinstance(error, CameraError))
                 self.problem = str(error)
-            with self._new_previews:
-                self._previews = {}
+            self._show({})
             self.accessories.switch_light(False)
             with suppress(Exception):
                 self.camera.close()
@@ -165,6 +184,7 @@ class Feed:
                 self._lock_colour()
             if job:
                 self._do(*job)
+                job = None  # it holds the photo
             self._publish(zooms)
             delay = pacer.delay() if zooms else _WATCH_SECONDS
 
@@ -184,16 +204,29 @@ class Feed:
         self.camera.lock(colour.controls if colour else {}, colour.brightness if colour else 1.0)
 
     def _publish(self, zooms: list[int]) -> None:
-        previews = {}
-        if zooms:
-            # After a pause the driver's queue may still hold the last person.
-            frame = self.camera.read(fresh=time.monotonic() - self._last_read > _WATCH_SECONDS / 2)
-            self._last_read = time.monotonic()
-            for zoom in zooms:
-                rgb = self.framing.preview(frame, zoom)
-                bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
-                jpeg = cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 75))[1].tobytes()
-                previews[zoom] = Preview(jpeg, partial(self.framing.photo, frame, zoom), self._last_read)
+        if not zooms:
+            self._show({})
+            return
+        # After a pause the driver's queue may still hold the last person.
+        frame = self.camera.read(fresh=time.monotonic() - self._last_read > _WATCH_SECONDS / 2)
+        self._last_read = time.monotonic()
+        jpegs = {zoom: _jpeg(self.framing.preview(frame, zoom)) for zoom in zooms}
+        self._show({zoom: Preview(jpeg, self._last_read) for zoom, jpeg in jpegs.items()})
+        with self._new_previews:
+            looks, self._looks = self._looks, {}
+        for future, (zoom, judge) in looks.items():
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(judge(self.framing.photo(frame, zoom)))
+                except Exception as error:  # the judge's fault, and not the camera's
+                    future.set_exception(error)
+
+    def _show(self, previews: dict[int, Preview]) -> None:
         with self._new_previews:
             self._previews = previews
             self._new_previews.notify_all()
+
+
+def _jpeg(rgb: Rgb) -> bytes:
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 75))[1].tobytes()

@@ -7,6 +7,7 @@ from http.client import HTTPConnection, HTTPException
 
 from lesionscope.camera.choice import REAL_KINDS
 from lesionscope.camera.feed import Feed
+from lesionscope.camera.protocol import CameraError
 from lesionscope.doctor.finding import Finding
 from lesionscope.records.settings import Calibration, Settings
 from lesionscope.screening.causes import N_
@@ -16,16 +17,18 @@ _WAIT_SECONDS = 5
 
 
 def check_camera(feed: Feed, settings: Settings) -> Finding:
-    """Two previews, because a camera that has frozen still gives one."""
-    camera, picture, deadline = feed.camera, None, time.monotonic() + _WAIT_SECONDS
-    for _ in range(2):
-        picture, asked = None, time.monotonic()
-        while picture is None and time.monotonic() < deadline:
-            picture = feed.preview(1, asked, seconds=0.5)
-    if picture is None:
-        advice = N_("Switch the kiosk off, press both ends of the camera's cable in, and switch it on.")
-        return Finding(_TOPIC, "problem", feed.problem or "the camera is not answering", advice)
-    height, width = picture.photo().shape[:2]
+    camera, deadline = feed.camera, time.monotonic() + _WAIT_SECONDS
+    sizes: list[tuple[int, ...]] = []
+    while len(sizes) < 2:  # a camera that has frozen still gives one picture
+        try:
+            sizes.append(feed.look(1, lambda rgb: rgb.shape[:2]))
+        except CameraError as error:
+            if time.monotonic() > deadline:
+                advice = N_(
+                    "Switch the kiosk off, press both ends of the camera's cable in, and switch it on."
+                )
+                return Finding(_TOPIC, "problem", str(error), advice)
+    height, width = sizes[-1]
     detail = ", ".join(filter(None, (camera.kind, camera.name, f"{width}×{height}")))
     if camera.kind not in REAL_KINDS:
         advice = N_("These are not live pictures. Attach a camera and restart the kiosk.")
