@@ -5,23 +5,39 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, Literal
 
 from lesionscope.errors import LesionscopeError
 
 
+class InUseError(LesionscopeError):
+    """A data folder that a kiosk is running on."""
+
+
 def private_folder(folder: Path) -> Path:
     if not folder.is_dir():
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
         sync_folder(folder.parent)
     return folder
 
 
+def open_private(path: Path, mode: Literal["wb", "ab"]) -> BinaryIO:
+    return open(path, mode, opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
 def write_private(path: Path, data: bytes) -> None:
-    """After a power cut the file is whole or absent."""
+    with whole_file(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """After a power cut the file is as it was before, or whole."""
     draft = path.with_name(path.name + ".draft")
     try:
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
+        with open_private(draft, "wb") as file:
+            yield file
             file.flush()
             os.fsync(file.fileno())
         move(draft, path)
@@ -46,9 +62,7 @@ def sole_use(folder: Path) -> Iterator[None]:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise LesionscopeError(
-                f"{folder}: another kiosk is using it; choose another with --data-dir"
-            ) from None
+            raise InUseError(f"{folder}: another kiosk is using it; choose another with --data-dir") from None
         yield
 
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from kiosk_support import missing
-from kiosk_support.kiosks import add_staff, staged_kiosk
+from kiosk_support.fixtures import kiosk as kiosk
 from lesionscope.web.app import create_app
 from lesionscope.web.certificate import ensure_certificate
 from lesionscope.web.server import serving
@@ -21,13 +21,6 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=path or missing("chromium on the PATH"))
         yield chromium
         chromium.close()
-
-
-@pytest.fixture
-def kiosk(tmp_path):
-    with staged_kiosk(tmp_path / "data") as kiosk:
-        add_staff(kiosk)
-        yield kiosk
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ def missing(what):
 
 def wait_until(condition):
     """For what another thread does. The limit only ends a test that has failed."""
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)

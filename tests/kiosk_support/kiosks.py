@@ -1,9 +1,10 @@
 """Kiosks for tests: in this process with stand-ins, or the real `serve` in another."""
 
+import os
 import re
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from types import SimpleNamespace
 
@@ -11,8 +12,8 @@ from werkzeug.security import generate_password_hash
 
 from kiosk_support.stand_ins import StagedCamera, StagedModels
 from lesionscope.records.accounts import ROLES
-from lesionscope.records.database import Database
 from lesionscope.records.filters import Filters
+from lesionscope.records.opening import kiosk_database
 from lesionscope.records.record import Record
 from lesionscope.web.kiosk import Kiosk
 
@@ -21,7 +22,7 @@ PASSWORD = "correct horse"
 
 @contextmanager
 def staged_kiosk(folder, camera=None, models=None):
-    with closing(Database(folder)) as database:
+    with kiosk_database(folder) as database:
         kiosk = Kiosk(database, camera or StagedCamera(), (models or StagedModels)(folder))
         with kiosk.running():
             yield kiosk
@@ -52,19 +53,13 @@ def a_record(**changes):
 
 
 @contextmanager
-def real_serve(data_dir, *options):
-    command = [
-        sys.executable,
-        "-m",
-        "lesionscope",
-        "serve",
-        "--port",
-        "0",
-        "--data-dir",
-        str(data_dir),
-        *options,
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+def real_serve(data_dir, *options, launcher=(), stderr=None):
+    command = [*launcher, sys.executable, "-m", "lesionscope", "serve", "--port", "0", "--data-dir", data_dir]
+    # A machine's own tuning of the allocator would hide what the kiosk does with memory.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")}
+    with subprocess.Popen(
+        [*command, *options], stdout=subprocess.PIPE, stderr=stderr, text=True, env=environment
+    ) as process:
         try:
             printed = ""
             while "Kiosk:" not in printed:

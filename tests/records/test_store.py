@@ -85,7 +85,7 @@ def test_a_power_cut_at_any_sync_leaves_records_and_photos_in_step(store, databa
     counts = []
     for cut in cuts:
         survivor = Store(Database(cut))
-        survivor.recover()
+        survivor.settle_photos()
         records = list(survivor.records(Filters()))
         assert [path.stem for path in files(cut / "photos")] == [record.uid for record in records]
         assert files(cut / "photos" / "pending") == []

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from kiosk_support.bundles import shipped_version
-from kiosk_support.clients import Visitor
+from kiosk_support.clients import Visitor, api_client
 from kiosk_support.fleet import FieldKiosk, Host
 from kiosk_support.kiosks import staged_kiosk
 from lesionscope import Screener
@@ -37,9 +37,7 @@ def kiosk(stored):
 
 @pytest.fixture
 def api(kiosk):
-    client = create_app(kiosk).test_client()
-    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {TOKEN}"
-    return client
+    return api_client(create_app(kiosk), TOKEN)
 
 
 def holds(found, expected):
@@ -56,7 +54,9 @@ def test_every_record_photo_erasure_setting_and_log_entry_is_there(kiosk, api):
         if checksum := EXPECTED["photos"].get(record["uid"]):
             photo = api.get(f"/api/v1/records/{record['id']}/photo.jpg").data
             assert hashlib.sha256(photo).hexdigest() == checksum
-    assert api.get("/api/v1/erasures").json == {"uids": EXPECTED["erased"], "revision": EXPECTED["revision"]}
+    assert holds(
+        api.get("/api/v1/erasures").json, {"uids": EXPECTED["erased"], "revision": EXPECTED["revision"]}
+    )
 
 
 def test_the_passwords_work_and_every_page_of_every_record_opens(kiosk):

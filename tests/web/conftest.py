@@ -1,15 +1,8 @@
 import pytest
 
 from kiosk_support.clients import Visitor
-from kiosk_support.kiosks import add_staff, staged_kiosk
+from kiosk_support.fixtures import kiosk as kiosk
 from lesionscope.web.app import create_app
-
-
-@pytest.fixture
-def kiosk(tmp_path):
-    with staged_kiosk(tmp_path / "data") as kiosk:
-        add_staff(kiosk)
-        yield kiosk
 
 
 @pytest.fixture

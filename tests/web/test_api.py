@@ -4,18 +4,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from kiosk_support.clients import api_client
 from kiosk_support.kiosks import a_record, stored
 from kiosk_support.stand_ins import BLACK, drawing, encoded
 
 
 @pytest.fixture
 def client_of(network_app, kiosk):
-    def client_of(role):
-        client = network_app.test_client()
-        client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {kiosk.accounts.add_token(role, role)}"
-        return client
-
-    return client_of
+    return lambda role: api_client(network_app, kiosk.accounts.add_token(role, role))
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from kiosk_support.clients import Visitor
-from kiosk_support.kiosks import a_record, staged_kiosk, stored
+from kiosk_support.kiosks import a_record, add_staff, staged_kiosk, stored
 from kiosk_support.stand_ins import drawing, encoded
 from lesionscope.camera.practice import PracticeCamera
 from lesionscope.web.app import create_app
@@ -19,13 +19,16 @@ CLINIC = {
 }
 
 
-def test_settings_and_calibrations_survive_a_restart_and_belong_to_their_camera(supervisor, kiosk):
-    supervisor.post("/setup", **CLINIC)
-    supervisor.post("/setup/camera", rotation="90")
-    assert "tarjeta blanca" in supervisor.post("/setup/colour").text and not kiosk.calibration.colour
-    kiosk.feed.camera.scene = np.full((480, 640, 3), (220, 210, 200), np.uint8)
-    supervisor.post("/setup/colour")
-    supervisor.post("/setup/scale", site="skin", span="0.5", millimetres="12")  # 240 of 480 pixels
+def test_settings_and_calibrations_survive_a_restart_and_belong_to_their_camera(tmp_path):
+    with staged_kiosk(tmp_path) as kiosk:
+        add_staff(kiosk)
+        supervisor = Visitor(create_app(kiosk), "supervisor")
+        supervisor.post("/setup", **CLINIC)
+        supervisor.post("/setup/camera", rotation="90")
+        assert "tarjeta blanca" in supervisor.post("/setup/colour").text and not kiosk.calibration.colour
+        kiosk.feed.camera.scene = np.full((480, 640, 3), (220, 210, 200), np.uint8)
+        supervisor.post("/setup/colour")
+        supervisor.post("/setup/scale", site="skin", span="0.5", millimetres="12")  # 240 of 480 pixels
 
     with staged_kiosk(kiosk.database.folder) as restarted:
         restarted.feed.camera.scene = kiosk.feed.camera.scene
@@ -68,10 +71,10 @@ def test_nothing_is_deleted_by_default_or_without_a_second_yes(supervisor, kiosk
     kiosk.database.set_state("kiosk_day", 9000)
     kiosk.store.add(a_record(), b"jpeg")
     assert "Not saved yet" in supervisor.post("/setup", **CLINIC, retention_days="30").text
-    kiosk.keep_house()
+    kiosk.housekeeper.do_round()
     assert len(stored(kiosk)) == 2
     supervisor.post("/setup", **CLINIC, retention_days="30", erase_older="30")
-    kiosk.keep_house()
+    kiosk.housekeeper.do_round()
     assert [record.id for record in stored(kiosk)] == [2]
     assert (
         kiosk.audit.latest(1)[0].items() >= {"who": "(retention)", "action": "erased", "subject": "1"}.items()

@@ -1,26 +1,15 @@
 """`lesionscope users` and `lesionscope tokens`. Changes reach a running kiosk at once."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
-from platformdirs import user_data_path
 
+from lesionscope.commands.data_folder import data_dir_option, log_action, read_secret
 from lesionscope.records.accounts import ROLES, Accounts, Kind
-from lesionscope.records.audit import AuditLog
 from lesionscope.records.database import Database
 
-data_dir_option = click.option(
-    "--data-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=user_data_path("lesionscope"),
-    envvar="LESIONSCOPE_DATA_DIR",
-    show_default=True,
-    show_envvar=True,
-    help="Where records, photos and settings are kept.",
-)
 _role_option = click.option("--role", type=click.Choice(ROLES), required=True)
 _password_option = click.option(
     "--password-stdin", is_flag=True, help="Read the password from standard input instead of asking."
@@ -45,7 +34,7 @@ def tokens() -> None:
 def add_user(name: str, role: str, password_stdin: bool, data_dir: Path) -> None:
     """Add a person."""
     with _changing(data_dir, "added_account", f"users: {name}") as accounts:
-        user = accounts.add_user(name, role, _password(password_stdin))
+        user = accounts.add_user(name, role, read_secret("Password", password_stdin))
     click.echo(f"Added {user.name} as {role}.")
 
 
@@ -56,7 +45,7 @@ def add_user(name: str, role: str, password_stdin: bool, data_dir: Path) -> None
 def set_password(name: str, password_stdin: bool, data_dir: Path) -> None:
     """Set a new password, which signs the person out everywhere."""
     with _changing(data_dir, "changed_password", f"users: {name}") as accounts:
-        accounts.set_password(name, _password(password_stdin))
+        accounts.set_password(name, read_secret("Password", password_stdin))
     click.echo("Password changed.")
 
 
@@ -95,11 +84,4 @@ _add_list_and_remove(tokens, "tokens")
 def _changing(data_dir: Path, action: str, subject: str) -> Iterator[Accounts]:
     with closing(Database(data_dir)) as database:
         yield Accounts(database)
-        AuditLog(database).write("(command line)", "", action, subject)
-
-
-def _password(from_stdin: bool) -> str:
-    """Never an argument, which other users of the machine could see."""
-    if from_stdin:
-        return sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n")
-    return str(click.prompt("Password", hide_input=True, confirmation_prompt=True))
+        log_action(database, action, subject)

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import click
 
-from lesionscope.commands.accounts import data_dir_option
+from lesionscope.commands.data_folder import data_dir_option, log_action
 from lesionscope.models.bundle import find_bundle
 from lesionscope.models.card import card_text
-from lesionscope.records.audit import AuditLog
 from lesionscope.records.database import Database
 from lesionscope.sites import SITES
 from lesionscope.web.active_models import ActiveModels, shipped_recipes
@@ -49,7 +48,7 @@ def install(bundle: str, site: str | None, data_dir: Path) -> None:
     file = find_bundle(sites[0], bundle) if sites else Path(bundle)
     with file.open("rb") as source, closing(Database(data_dir)) as database:
         screener = ActiveModels(data_dir).install(source, bundle, site)
-        AuditLog(database).write("(command line)", "", "installed_model", screener.model)
+        log_action(database, "installed_model", screener.model)
     click.echo(f"{screener.site} now uses {screener.model}.")
 
 
@@ -69,11 +68,11 @@ def second_opinion(site: str, bundle: str | None, off: bool, data_dir: Path) -> 
         if bundle:
             with find_bundle(site, bundle).open("rb") as source:
                 version = active_models.set_second_opinion(source, bundle, site)
-            AuditLog(database).write("(command line)", "", "set_second_opinion", version)
+            log_action(database, "set_second_opinion", version)
             click.echo(f"{site} now takes a second opinion from {version}, which can only add referrals.")
         else:
             active_models.drop_second_opinion(site)
-            AuditLog(database).write("(command line)", "", "dropped_second_opinion", site)
+            log_action(database, "dropped_second_opinion", site)
             click.echo(f"{site} now takes no second opinion.")
 
 
@@ -90,7 +89,7 @@ def rollback(site: str | None, data_dir: Path) -> None:
         raise click.ClickException(f"say which site to roll back: {', '.join(sites)}")
     with closing(Database(data_dir)) as database:
         screener = active_models.roll_back(sites[0])
-        AuditLog(database).write("(command line)", "", "rolled_back_model", screener.model)
+        log_action(database, "rolled_back_model", screener.model)
     click.echo(f"{screener.site} now uses {screener.model}.")
 
 

@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
-from typing import IO, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -40,8 +40,6 @@ def read_main_model(path: Path, site: str | None = None, name: str | None = None
 def read_kiosk_model(path: Path, site: str | None, name: str | None = None, as_main: bool = False) -> Bundle:
     """Read a bundle that is fit to run on a kiosk. Errors call the file `name`."""
     try:
-        if path.is_file() and path.stat().st_size > MAX_BUNDLE_BYTES:
-            raise BundleError(f"the file is over the limit of {MAX_BUNDLE_BYTES // 10**6} MB")
         bundle = read_bundle(path)
         with zipfile.ZipFile(path) as archive:
             # Nothing is ever extracted, but such a file was not made by lesionscope-host.
@@ -83,9 +81,9 @@ class Installed:
             return self.path(site, versions[0]).stat().st_ino
         return None
 
-    def install(self, source: IO[bytes], name: str, site: str | None, trial: Trial) -> Bundle:
+    def install(self, data: bytes, name: str, site: str | None, trial: Trial) -> Bundle:
         with self.changing() as stacks:
-            bundle = self._take_in(source, name, site, trial, as_main=True)
+            bundle = self._take_in(data, name, site, trial, as_main=True)
             site = bundle.manifest.site
             stack = stacks.sites.setdefault(site, [])
             # Installing twice must not make a rollback land on the same model.
@@ -93,18 +91,18 @@ class Installed:
                 stacks.sites[site] = [*stack, bundle.version][-VERSIONS_KEPT:]
             return bundle
 
-    def set_second_opinion(self, source: IO[bytes], name: str, site: str, trial: Trial) -> str:
+    def set_second_opinion(self, data: bytes, name: str, site: str, trial: Trial) -> str:
         with self.changing() as stacks:
-            stacks.second_opinions[site] = self._take_in(source, name, site, trial, as_main=False).version
+            stacks.second_opinions[site] = self._take_in(data, name, site, trial, as_main=False).version
             return stacks.second_opinions[site]
 
     def drop_second_opinion(self, site: str) -> None:
         with self.changing() as stacks:
             stacks.second_opinions.pop(site, None)
 
-    def _take_in(self, source: IO[bytes], name: str, site: str | None, trial: Trial, as_main: bool) -> Bundle:
+    def _take_in(self, data: bytes, name: str, site: str | None, trial: Trial, as_main: bool) -> Bundle:
         incoming = self._folder / "incoming"
-        write_private(incoming, source.read(MAX_BUNDLE_BYTES + 1))
+        write_private(incoming, data)
         bundle = read_kiosk_model(incoming, site, name, as_main)
         try:
             trial(bundle)

@@ -54,7 +54,8 @@ class Accounts:
 
     def set_password(self, name: str, password: str) -> None:
         change = (_hash_password(password), self._existing("users", name).name)
-        self._database.query("UPDATE users SET secret_hash = ? WHERE name = ?", change)
+        with self._database.transaction():
+            self._database.query("UPDATE users SET secret_hash = ? WHERE name = ?", change)
 
     def remove(self, kind: Kind, name: str) -> None:
         with self._database.transaction():

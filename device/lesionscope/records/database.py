@@ -2,19 +2,28 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from lesionscope.errors import LesionscopeError
 from lesionscope.files import private_folder
+from lesionscope.records.room import room_problem
 from lesionscope.records.schema import MIGRATIONS
+
+FILE = "kiosk.sqlite"
+SET_ASIDE = "damaged"  # the folder for databases that were found damaged
+_WAIT_MS, _SCRUB_WAIT_MS = 5000, 100
 
 
 class StorageError(LesionscopeError):
     """The data folder cannot be read or written."""
+
+
+class DamagedError(StorageError):
+    """The database holds something that the kiosk never wrote."""
 
 
 def timestamp() -> str:
@@ -27,31 +36,76 @@ def storage_errors(place: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.Error) as error:
-        raise StorageError(f"{place}: {getattr(error, 'strerror', None) or error}") from error
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        kind = DamagedError if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) else StorageError
+        raise kind(f"{place}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def connect(path: Path | str, options: str = "") -> sqlite3.Connection:
+    address = f"{path.absolute().as_uri()}?{options}" if isinstance(path, Path) else path
+    connection = sqlite3.connect(
+        address, _WAIT_MS / 1000, isolation_level=None, check_same_thread=False, uri=True
+    )
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+def schema_version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(connection: sqlite3.Connection, up_to: int | None = None) -> None:
+    version = schema_version(connection)
+    if max(version, up_to or 0) > len(MIGRATIONS):
+        raise sqlite3.NotSupportedError("written by a newer lesionscope; upgrade this one to open it")
+    for number, script in enumerate(MIGRATIONS[version:up_to], version + 1):
+        with connection:
+            connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number};")
+
+
+def table_names(connection: sqlite3.Connection) -> list[str]:
+    return [row[0] for row in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+
+
+def reserve_numbers(run: Callable[[str, Sequence[Any]], object], table: str, up_to: int) -> None:
+    """New rows of the table get higher numbers."""
+    run("INSERT INTO sqlite_sequence SELECT ?, 0 EXCEPT SELECT name, 0 FROM sqlite_sequence", (table,))
+    run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (up_to, table))
 
 
 class Database:
-    """One connection behind a lock. Every query is short, so threads lose little by taking turns."""
+    """One connection behind a lock. Every query is short, so threads lose little by taking turns.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.path = folder, folder / "kiosk.sqlite"
+    On a full or read-only disk it can still be read, and it opens for writing as soon as the disk allows.
+    """
+
+    def __init__(self, folder: Path, or_stand_in: bool = False) -> None:
+        """With `or_stand_in`, an empty, read-only database stands in for one that cannot be read."""
+        self.folder, self.path = folder, folder / FILE
+        self.damage: str | None = None  # once it is known, nothing more is written
+        self.unscrubbed = False
         self._lock = threading.RLock()
-        with storage_errors(self.path):
-            private_folder(folder)
-            if not self.path.exists():
-                self.path.touch(0o600)  # SQLite gives its side files the same mode
-            self._connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
-            self._connection.row_factory = sqlite3.Row
-            for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "foreign_keys=ON"):
-                self._connection.execute(f"PRAGMA {pragma}")
-            self._migrate()
+        self._connection, self._waits_for_disk = connect(":memory:"), False
+        try:
+            with self._errors():
+                self._open()
+        except StorageError:
+            if self.writable or not or_stand_in:
+                self.close()
+                raise
+            self.use_stand_in()
+
+    @property
+    def writable(self) -> bool:
+        return not (self.damage or self._waits_for_disk)
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
 
     def query(self, sql: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> list[sqlite3.Row]:
-        with self._lock, storage_errors(self.path):
+        with self._lock, self._errors():
+            self._catch_up_with_disk()
             return self._connection.execute(sql, parameters).fetchall()
 
     @contextmanager
@@ -61,24 +115,119 @@ class Database:
             if self._connection.in_transaction:
                 yield
                 return
-            with storage_errors(self.path), self._connection:
-                self._connection.execute("BEGIN IMMEDIATE")
-                yield
+            with self._errors():
+                self._catch_up_with_disk()
+                if not self.writable:
+                    raise StorageError(self.damage or f"{self.path}: the disk is full or read-only")
+                with self._connection:
+                    self._connection.execute("BEGIN IMMEDIATE")
+                    yield
 
     def state(self, name: str) -> Any:
-        return self.query("SELECT value FROM state WHERE name = ?", (name,))[0][0]
+        rows = self.query("SELECT value FROM state WHERE name = ?", (name,))
+        if not rows:
+            raise self.found_damaged(f"its {name} is missing")
+        return rows[0][0]
 
     def set_state(self, name: str, value: str | int) -> None:
-        self.query("UPDATE state SET value = ? WHERE name = ?", (value, name))
+        with self.transaction():
+            self.query("UPDATE state SET value = ? WHERE name = ?", (value, name))
 
     def scrub(self) -> None:
-        """Empty the write-ahead log, which still holds copies of deleted rows."""
-        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Empty the write-ahead log, which still holds copies of deleted rows. A backup can put that off."""
+        with self._lock:
+            self.unscrubbed = True
+            self.query(f"PRAGMA busy_timeout = {_SCRUB_WAIT_MS}")
+            try:
+                self.unscrubbed = bool(self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0])
+            finally:
+                self.query(f"PRAGMA busy_timeout = {_WAIT_MS}")
 
-    def _migrate(self) -> None:
-        version = self.query("PRAGMA user_version")[0][0]
-        if version > len(MIGRATIONS):
-            raise StorageError(f"{self.path}: written by a newer lesionscope; upgrade this one to open it")
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            with self._connection:
-                self._connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number};")
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """For long reading, which holds up nobody and sees no later change."""
+        with self._errors(), closing(self._connect_to_read()) as connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    def found_damaged(self, what: str) -> DamagedError:
+        self.damage = f"{self.path}: {what}"
+        return DamagedError(self.damage)
+
+    def use_stand_in(self) -> None:
+        stand_in = connect(":memory:")
+        migrate(stand_in)
+        stand_in.execute("PRAGMA query_only = ON")
+        self._switch_to(stand_in)
+
+    @contextmanager
+    def replacing_file(self) -> Iterator[None]:
+        """The old connection is closed only once its file has been moved, so that closing writes nothing."""
+        with self._lock, self._errors():
+            yield
+            self.use_stand_in()
+            self.damage, self._waits_for_disk = None, True
+            self._open()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            with storage_errors(self.path):
+                yield
+        except DamagedError as error:
+            self.damage = str(error)
+            raise
+
+    def _open(self) -> None:
+        if self._is_lost():
+            raise self.found_damaged("missing or empty, though this folder has held records")
+        problem = room_problem(private_folder(self.folder))
+        if problem != "read_only":
+            with suppress(*((OSError, sqlite3.OperationalError) if problem == "disk_full" else ())):
+                self._switch_to(self._connect_to_write())
+                self._waits_for_disk = False
+                return
+        self._waits_for_disk = True
+        self._switch_to(self._connect_to_read())
+
+    def _catch_up_with_disk(self) -> None:
+        if self._waits_for_disk and not self.damage and room_problem(self.folder) in (None, "disk_low"):
+            self.use_stand_in()  # SQLite would share the old connection's read-only index with the new one
+            self._open()
+
+    def _switch_to(self, connection: sqlite3.Connection) -> None:
+        self._connection.close()
+        self._connection = connection
+
+    def _is_lost(self) -> bool:
+        """SQLite would take it for a new one, and delete its log."""
+        if _has_content(self.path):
+            return False
+        photos, logs = self.folder.glob("photos/??/*"), filter(_has_content, self.folder.glob(f"{FILE}-wal"))
+        return any(photos) or any(logs) or (self.folder / SET_ASIDE).exists()
+
+    def _connect_to_write(self) -> sqlite3.Connection:
+        if not self.path.exists():
+            self.path.touch(0o600)  # SQLite gives its side files the same mode
+        with ExitStack() as on_failure:
+            connection = on_failure.enter_context(closing(connect(self.path)))
+            for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "foreign_keys=ON"):
+                connection.execute(f"PRAGMA {pragma}")
+            migrate(connection)
+            on_failure.pop_all()
+        return connection
+
+    def _connect_to_read(self) -> sqlite3.Connection:
+        options = "mode=ro"
+        if self._waits_for_disk:  # no side file can be made, but a log that is there must be read
+            has_log = _has_content(self.path.with_name(f"{FILE}-wal"))
+            options += "&readonly_shm=1" if has_log else "&immutable=1"
+        with ExitStack() as on_failure:
+            connection = on_failure.enter_context(closing(connect(self.path, options)))
+            migrate(connection)  # fails if there is anything to do
+            on_failure.pop_all()
+        return connection
+
+
+def _has_content(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0

@@ -18,30 +18,9 @@ from lesionscope.sites import SITES
 
 FORMAT = 1
 _FIELDS = (
-    *(
-        "id",
-        "uid",
-        "taken_at",
-        "visit",
-        "spot",
-        "person_code",
-        "site",
-        "region",
-        "view",
-        "source",
-        "operator",
-    ),
-    *(
-        "outcome",
-        "urgent",
-        "finished",
-        "referred_by_worker",
-        "model",
-        "diameter_mm",
-        "diagnosis",
-        "referral_status",
-        "note",
-    ),
+    *("id", "uid", "taken_at", "visit", "spot", "person_code", "site", "region", "view", "source"),
+    *("operator", "outcome", "urgent", "finished", "referred_by_worker", "model", "diameter_mm"),
+    *("diagnosis", "referral_status", "note"),
 )
 _MEASUREMENTS = ("asymmetry", "border_irregularity", "colour_variation", "glcm_contrast", "diameter_px")
 _SECOND_OPINION = {"second_model": "model", "second_opinion": "opinion", "second_reason": "reason"}

@@ -11,6 +11,18 @@ from lesionscope.sites import CLASSES
 REFERRAL_STATUSES = ("waiting", "attended", "treated", "missed", "declined")
 _SKIN_DIAGNOSES = (*sorted({*CLASSES["skin"], *CLASSES["dermoscopy"]}), "other_benign", "other_malignant")
 DIAGNOSES = {"skin": _SKIN_DIAGNOSES, "dermoscopy": _SKIN_DIAGNOSES, "tongue": CLASSES["tongue"]}
+UID = "[0-9a-f]{24}"
+LOST_CAUSE = "details_lost"
+# What stands in for the details of a record whose summary alone could be read from a damaged database.
+LOST_DETAILS = {
+    "result": {
+        "outcome": None,
+        "cause": LOST_CAUSE,
+        "reason": "The details of this record were lost when the database was damaged.",
+        "risk": None,
+        "measurements": {},
+    }
+}
 
 
 def new_uid() -> str:

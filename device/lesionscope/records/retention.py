@@ -14,10 +14,10 @@ _LONGEST_BELIEVABLE_GAP_DAYS = 10
 
 def count_day(database: Database, today: date) -> None:
     """A step backwards, or a leap forwards, adds nothing."""
+    last = database.state("last_date")
+    if last == today.isoformat():
+        return
     with database.transaction():
-        last = database.state("last_date")
-        if last == today.isoformat():
-            return
         gap = (today - date.fromisoformat(last)).days if last else 0
         if 0 < gap <= _LONGEST_BELIEVABLE_GAP_DAYS:
             database.set_state("kiosk_day", database.state("kiosk_day") + gap)

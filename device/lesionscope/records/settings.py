@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from lesionscope.records.database import Database, StorageError
 
@@ -10,16 +10,16 @@ _Pin = Annotated[int, Field(ge=2, le=27)]
 
 
 class StoredColourLock(BaseModel):
-    controls: dict[str, float]
-    brightness: float
-    gains: tuple[float, float, float]
+    controls: dict[str, FiniteFloat]
+    brightness: FiniteFloat
+    gains: tuple[FiniteFloat, FiniteFloat, FiniteFloat]
 
 
 class Calibration(BaseModel):
     """True of one kind of camera only."""
 
     colour: StoredColourLock | None = None
-    mm_per_pixel: dict[str, float] = {}  # by site, because a dermatoscope magnifies
+    mm_per_pixel: dict[str, FiniteFloat] = {}  # by site, because a dermatoscope magnifies
 
 
 class Settings(BaseModel):
@@ -52,9 +52,9 @@ def load_settings(database: Database) -> Settings:
     try:
         return Settings.model_validate_json(database.state("settings"))
     except ValidationError as error:
-        raise StorageError(
-            f"{database.path}: the settings are damaged or from a newer lesionscope"
-        ) from error
+        if any(fault["loc"] == ("format",) and isinstance(fault["input"], int) for fault in error.errors()):
+            raise StorageError(f"{database.path}: the settings are from a newer lesionscope") from error
+        raise database.found_damaged("the settings cannot be read") from error
 
 
 def save_settings(database: Database, settings: Settings) -> None:

@@ -2,46 +2,59 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 from datetime import date
 from typing import Any
 
 from lesionscope.records.database import Database, storage_errors
+from lesionscope.records.erasures import Erasures
 from lesionscope.records.filters import Filters
 from lesionscope.records.photos import PhotoFiles
-from lesionscope.records.record import Record, Summary, fold
+from lesionscope.records.record import Record, Summary, fold, new_uid
 
 _COLUMNS = tuple(column.name for column in fields(Summary))
-_DETAILS = tuple(detail.name for detail in fields(Record) if detail.name not in _COLUMNS)
+DETAILS = tuple(detail.name for detail in fields(Record) if detail.name not in _COLUMNS)
 _BATCH = 200
 
 
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
-        with storage_errors(database.folder):
-            self._photos = PhotoFiles(database.folder)
+        self._photos = PhotoFiles(database.folder)
 
-    def recover(self) -> None:
+    def settle_photos(self) -> None:
         """Finish what a power cut interrupted. Call it before anything else writes."""
         with storage_errors(self._database.folder):
-            self._photos.settle_all(self._exists)
-        self._database.scrub()
+            self._photos.settle_all(self.has)
+
+    def agree_on_erasures(self) -> list[Summary]:
+        """Whatever the database or the list beside it says was erased, is. Returns what had to go."""
+        with storage_errors(folder := self._database.folder):
+            known, listed = set(self.erased_after(-1)), Erasures.of(folder)
+            (Erasures(listed.cards or {new_uid()}, known) - listed).append_to(folder)
+        unknown = listed.uids - known
+        present = [summary for uid in unknown if (summary := self.find(uid))]
+        self.erase(present)
+        if unknown := unknown - {summary.uid for summary in present}:
+            with self._database.transaction():
+                self._note_erased(unknown)
+        return present
 
     @property
     def revision(self) -> int:
         """Grows whenever any record is added, changed or erased."""
         return int(self._database.state("revision"))
 
-    def add(self, record: Record, jpeg: bytes | None) -> None:
-        """Sets `record.id`. The record and its photo are on disk when this returns."""
+    def add(self, record: Record, jpeg: bytes | None, kiosk_day: int | None = None) -> None:
+        """Sets `record.id`, unless it has one. The record and its photo are on disk when this returns."""
         with storage_errors(self._database.folder):
             try:
                 if jpeg is not None:
                     self._photos.write_pending(record.uid, jpeg)
                 with self._database.transaction():
-                    row = self._row(record) | {"id": None, "kiosk_day": self._database.state("kiosk_day")}
+                    day = self._database.state("kiosk_day") if kiosk_day is None else kiosk_day
+                    row = self._row(record) | {"id": record.id or None, "kiosk_day": day}
                     revision = self.revision
                     values = ", ".join(f":{name}" for name in row)
                     insert = f"INSERT INTO records ({', '.join(row)}) VALUES ({values}) RETURNING id"
@@ -49,7 +62,7 @@ class Store:
                     self._database.query("INSERT INTO details VALUES (?, ?)", (record_id, _details(record)))
                 record.id, record.revision = record_id, revision
             finally:
-                self._photos.settle(record.uid, keep=self._exists(record.uid))
+                self._settle(record.uid)
 
     def update(self, record_id: int, **changes: Any) -> Record | None:
         """Changes only the named fields, so a visit and a supervisor cannot undo each other's work."""
@@ -64,6 +77,22 @@ class Store:
             record.revision = row["revision"]
             return record
 
+    def put_photo(self, uid: str, jpeg: bytes) -> None:
+        """For a record that has lost its photo."""
+        try:
+            self._photos.write_pending(uid, jpeg)
+        finally:
+            self._settle(uid)
+
+    def renumber(self, numbers: list[int], step: int) -> None:
+        """Never while a kiosk runs, whose open pages would then act on other people's records."""
+        with self._database.transaction():
+            self._database.query("PRAGMA defer_foreign_keys = ON")
+            for number in numbers:
+                change = (number + step, self._next_revision(), number)
+                self._database.query("UPDATE records SET id = ?, revision = ? WHERE id = ?", change)
+                self._database.query("UPDATE details SET id = ? WHERE id = ?", (number + step, number))
+
     def review(self, record: Record, changes: dict[str, str]) -> None:
         """A referral is of a spot or a mouth, so its status goes to every referred photo of it."""
         with self._database.transaction():
@@ -77,7 +106,14 @@ class Store:
         rows = self._database.query(
             "SELECT * FROM records JOIN details USING (id) WHERE id = ?", (record_id,)
         )
-        return _record(rows[0]) if rows else None
+        return self._record(rows[0]) if rows else None
+
+    def find(self, uid: str) -> Summary | None:
+        rows = self._database.query("SELECT * FROM records WHERE uid = ?", (uid,))
+        return Summary(**_columns(rows[0])) if rows else None
+
+    def has(self, uid: str) -> bool:
+        return self.find(uid) is not None
 
     def photo(self, record: Summary) -> bytes | None:
         with storage_errors(self._database.folder):
@@ -90,7 +126,7 @@ class Store:
     def records(self, filters: Filters) -> Iterator[Record]:
         """Newest first, a batch at a time, so that a long export holds neither memory nor the database."""
         while rows := self._select("records CROSS JOIN details USING (id)", filters, _BATCH):
-            yield from map(_record, rows)
+            yield from map(self._record, rows)
             filters = filters.model_copy(update={"before": rows[-1]["id"]})
 
     def counts(self, day: date) -> dict[str, int]:
@@ -120,20 +156,31 @@ class Store:
         rows = self._database.query(sql, (before_kiosk_day, before_date.isoformat()))
         return [Summary(**_columns(row)) for row in rows]
 
-    def erase(self, records: list[Summary]) -> None:
+    def erase(
+        self, records: list[Summary], whole_person: bool = False, log: Callable[[], None] = lambda: None
+    ) -> None:
         """Leaves only each record's random uid, by which copies elsewhere can follow suit."""
+        if not (uids := {record.uid for record in records}):
+            return
         with storage_errors(self._database.folder):
             try:
                 with self._database.transaction():
-                    revision = self._next_revision()
-                    for record in records:
-                        self._photos.make_pending(record.uid)
-                        self._database.query("DELETE FROM records WHERE id = ?", (record.id,))
-                        self._database.query("REPLACE INTO erasures VALUES (?, ?)", (record.uid, revision))
+                    for uid in uids:
+                        self._photos.make_pending(uid)
+                        self._database.query("DELETE FROM records WHERE uid = ?", (uid,))
+                    self._note_erased(uids)
+                    log()
+                    # Before the commit, so that no erasure is ever missing from the list.
+                    Erasures(set(), uids, uids if whole_person else set()).append_to(self._database.folder)
             finally:
-                for record in records:
-                    self._photos.settle(record.uid, keep=self._exists(record.uid))
+                for uid in uids:
+                    self._settle(uid)
+            for uid in uids:
+                self._photos.delete_set_aside(uid)
         self._database.scrub()
+
+    def was_erased(self, uid: str) -> bool:
+        return bool(self._database.query("SELECT 1 FROM erasures WHERE uid = ?", (uid,)))
 
     def erased_after(self, revision: int) -> list[str]:
         return [
@@ -145,8 +192,19 @@ class Store:
         sql = f"SELECT * FROM {tables} WHERE {condition} ORDER BY records.id DESC LIMIT :limit"
         return self._database.query(sql, values | {"limit": limit})
 
-    def _exists(self, uid: str) -> bool:
-        return bool(self._database.query("SELECT 1 FROM records WHERE uid = ?", (uid,)))
+    def _settle(self, uid: str) -> None:
+        self._photos.settle(uid, keep=self.has(uid))
+
+    def _note_erased(self, uids: set[str]) -> None:
+        revision = self._next_revision()
+        for uid in uids:
+            self._database.query("REPLACE INTO erasures VALUES (?, ?)", (uid, revision))
+
+    def _record(self, row: sqlite3.Row) -> Record:
+        try:
+            return read_record(row)
+        except (ValueError, TypeError) as error:
+            raise self._database.found_damaged(f"record {row['id']} cannot be read") from error
 
     def _next_revision(self) -> int:
         revision = self.revision + 1
@@ -164,12 +222,13 @@ class Store:
 
 
 def _details(record: Record) -> str:
-    return json.dumps({name: getattr(record, name) for name in _DETAILS}, separators=(",", ":"))
+    return json.dumps({name: getattr(record, name) for name in DETAILS}, separators=(",", ":"))
 
 
 def _columns(row: sqlite3.Row) -> dict[str, Any]:
     return {name: row[name] for name in _COLUMNS} | {name: bool(row[name]) for name in ("urgent", "finished")}
 
 
-def _record(row: sqlite3.Row) -> Record:
+def read_record(row: sqlite3.Row) -> Record:
+    """From a row of `records` joined with `details`."""
     return Record(**_columns(row), **json.loads(row["json"]))

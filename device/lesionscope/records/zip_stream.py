@@ -1,8 +1,8 @@
 """Write a ZIP as a stream, in flat memory.
 
 `zipfile` and the streaming libraries keep every member's directory entry in memory until the end, which
-grows with the number of photos. Here the directory waits in a temporary file. The layout is ZIP64, for any
-number of members of under 4 GB each.
+grows with the number of photos. Here a large directory waits in a temporary file. The layout is ZIP64, for
+any number of members of under 4 GB each.
 """
 
 import struct
@@ -17,12 +17,13 @@ _DEFLATE = 8
 _FIRST_OF_1980 = 0x21  # a fixed date: the kiosk's clock may be before what ZIP can hold
 _PRIVATE_FILE = 0o100600 << 16
 _SEE_ZIP64 = 0xFFFFFFFF
+_IN_MEMORY_BYTES = 8_000_000  # about 70,000 photos, so that an export works on a full or read-only disk
 _COMMON = struct.pack("<5H", _VERSION, _SIZES_FOLLOW_AND_UTF8_NAMES, _DEFLATE, 0, _FIRST_OF_1980)
 
 
 def zip_stream(members: Iterable[tuple[str, Iterable[bytes]]], scratch_folder: Path) -> Iterator[bytes]:
     offset = count = 0
-    with tempfile.TemporaryFile(dir=scratch_folder) as directory:
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=scratch_folder) as directory:
         for path, chunks in members:
             name = path.encode()
             header = b"PK\3\4" + _COMMON + struct.pack("<3I2H", 0, 0, 0, len(name), 0) + name

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import IO
 
 from lesionscope.errors import BundleError
+from lesionscope.files import private_folder
 from lesionscope.imaging.photo import decode_photo
 from lesionscope.models.bundle import SELF_TEST, SHIPPED, Bundle, read_bundle
-from lesionscope.models.installed import Installed, read_kiosk_model, read_main_model
+from lesionscope.models.installed import MAX_BUNDLE_BYTES, Installed, read_kiosk_model, read_main_model
 from lesionscope.models.manifest import Manifest
+from lesionscope.records.room import require_room
 from lesionscope.screening.screener import Screener
 from lesionscope.screening.second_opinion import SCREENING_FAULTS
 
@@ -58,9 +60,9 @@ def try_out(bundle: Bundle) -> Screener:
 
 class ActiveModels:
     def __init__(self, data_folder: Path) -> None:
-        self._installed = Installed(data_folder)
+        self._data_folder, self._installed = data_folder, Installed(data_folder)
         self._active: dict[str, Active] = {}
-        self._stamps: dict[str, int | None] = {}
+        self._stamps: dict[str, tuple[list[str], int | None, str | None]] = {}
         self._seconds: dict[str, tuple[int | None, Second]] = {}
         self._loading, self._changing = threading.Lock(), threading.Lock()
 
@@ -74,9 +76,9 @@ class ActiveModels:
                 versions, problem = self._installed.versions(site), None
             except BundleError as error:
                 versions, problem = [], str(error)
-            known, stamp = self._active.get(site), self._installed.stamp(site, versions)
+            known, stamp = self._active.get(site), (versions, self._installed.stamp(site, versions), problem)
             # A damaged bundle may have been mended by installing the same version again.
-            if known is None or known.installed != versions or self._stamps.get(site) != stamp:
+            if known is None or self._stamps[site] != stamp:
                 self._active[site] = known = self._load(site, versions, problem)
                 self._stamps[site] = stamp
                 if known.problem:
@@ -99,8 +101,9 @@ class ActiveModels:
             return known
 
     def set_second_opinion(self, source: IO[bytes], name: str, site: str) -> str:
+        data = self._read(source)
         with self._changing:
-            return self._installed.set_second_opinion(source, name, site, try_out)
+            return self._installed.set_second_opinion(data, name, site, try_out)
 
     def drop_second_opinion(self, site: str) -> None:
         with self._changing:
@@ -115,16 +118,22 @@ class ActiveModels:
         self, source: IO[bytes], name: str, site: str | None, replaces: str | None = None
     ) -> Screener:
         """With `replaces`, only if that version is still the active one."""
+        data = self._read(source)
         with self._changing:
             if site:
                 self._expect(site, replaces)
-            site = self._installed.install(source, name, site, try_out).manifest.site
+            site = self._installed.install(data, name, site, try_out).manifest.site
             return self[site]
 
     def roll_back(self, site: str, replaces: str | None = None) -> Screener:
         with self._changing:
             self._installed.roll_back(site, self._expect(site, replaces), try_out)
             return self[site]
+
+    def _read(self, source: IO[bytes]) -> bytes:
+        data = source.read(MAX_BUNDLE_BYTES + 1)
+        require_room(private_folder(self._data_folder), len(data))
+        return data
 
     def _expect(self, site: str, version: str | None) -> str:
         active = self[site].model

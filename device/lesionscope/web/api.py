@@ -11,8 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from lesionscope.camera.framing import ZOOMS
 from lesionscope.errors import LesionscopeError
+from lesionscope.records.erasures import Erasures
 from lesionscope.records.filters import Filters
 from lesionscope.records.record import Record
+from lesionscope.records.room import free_bytes
 from lesionscope.screening.answers import QUESTIONS
 from lesionscope.sites import SITES
 from lesionscope.web import words
@@ -21,7 +23,8 @@ from lesionscope.web.entrance import kiosk
 from lesionscope.web.forms import PersonCode, Review, filled, requested_filters
 from lesionscope.web.pages import models as model_pages
 from lesionscope.web.pages import records as pages
-from lesionscope.web.uploads import takes_an_upload, uploaded_photo
+from lesionscope.web.problems import model_problems, storage_problems
+from lesionscope.web.uploads import count_against_rate, screen_upload, takes_an_upload
 from lesionscope.web.visit import TONGUE_VIEWS, Shot, Spot, Visit
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
@@ -51,14 +54,14 @@ class _Screening(BaseModel):
 def status() -> ResponseReturnValue:
     models = {site: kiosk.screeners.active(site) for site in SITES}
     seconds = {site: kiosk.screeners.second_opinion(site) for site in SITES}
-    problems = [one.problem for one in models.values()] + [one.problem for one in seconds.values()]
     return {
         "clinic_name": kiosk.settings.clinic_name,
         "role": actor().role,
         "camera": {"kind": kiosk.camera_kind, "problem": kiosk.feed.problem},
         "models": {site: active.screener.model for site, active in models.items()},
         "second_opinions": {site: second.version for site, second in seconds.items()},
-        "model_problems": [problem for problem in problems if problem],
+        "model_problems": model_problems(kiosk),
+        "storage": {"free_bytes": free_bytes(kiosk.database.folder), "problems": storage_problems(kiosk)},
         "questions": {site: {one.name: one.text for one in QUESTIONS[site]} for site in SITES},
         "today": kiosk.store.counts(date.today()),
         "revision": kiosk.store.revision,
@@ -68,16 +71,15 @@ def status() -> ResponseReturnValue:
 @blueprint.post("/screenings")
 @needs(Right.SCREEN)
 @takes_an_upload
-def screen_upload() -> ResponseReturnValue:
-    wish, photo = _Screening.model_validate(filled(request.form)), uploaded_photo()
-    return _screen(
-        wish, lambda visit, spot, view: kiosk.screen(visit, spot, view, photo, "upload", visit.keep)
-    )
+def screen_file() -> ResponseReturnValue:
+    wish = _Screening.model_validate(filled(request.form))
+    return _screen(wish, lambda visit, spot, view: screen_upload(visit, spot, view, visit.keep))
 
 
 @blueprint.post("/captures")
 @needs(Right.SCREEN)
 def screen_capture() -> ResponseReturnValue:
+    count_against_rate()
     wish = _Screening.model_validate_json(request.get_data())
     return _screen(wish, lambda visit, spot, view: kiosk.capture(visit, spot, view, wish.zoom, visit.keep))
 
@@ -120,7 +122,7 @@ def erase_record(record_id: int) -> ResponseReturnValue:
 @needs(Right.MANAGE)
 def erase_person(record_id: int) -> ResponseReturnValue:
     records = kiosk.store.of_person(pages.stored_record(record_id))
-    kiosk.erase(records, *who_and_where())
+    kiosk.erase(records, *who_and_where(), whole_person=True)
     return {"erased": len(records)}
 
 
@@ -129,7 +131,8 @@ def erase_person(record_id: int) -> ResponseReturnValue:
 def erasures() -> ResponseReturnValue:
     revision = kiosk.store.revision
     after = Filters.model_validate(filled(request.args)).changed_after or 0
-    return {"uids": kiosk.store.erased_after(after), "revision": revision}
+    cards = sorted(Erasures.of(kiosk.database.folder).cards)
+    return {"uids": kiosk.store.erased_after(after), "revision": revision, "cards": cards}
 
 
 @blueprint.get(_MODEL)
@@ -149,7 +152,6 @@ def get_bundle(site: str) -> ResponseReturnValue:
 @needs(Right.MANAGE)
 @takes_an_upload
 def install_model(site: str) -> ResponseReturnValue:
-    # Read whole before any lock is taken, so that a stalled upload holds up no rollback.
     bundle = io.BytesIO(request.get_data(cache=False))
     return {"model": model_pages.install(bundle, "the bundle", site, request.args.get("replaces"))}
 

@@ -12,12 +12,13 @@ from werkzeug.exceptions import HTTPException
 from lesionscope.camera.protocol import CameraError
 from lesionscope.errors import LesionscopeError
 from lesionscope.records.database import StorageError
-from lesionscope.web import access, api, overlay, reading, translation, uploads, words
+from lesionscope.web import access, api, overlay, problems, reading, translation, uploads, words
 from lesionscope.web.addresses import LOOPBACK_NAMES, network_addresses, own_names
+from lesionscope.web.cookies import UndatedSessions, cookie_key
 from lesionscope.web.entrance import Entrance, entrance
 from lesionscope.web.forms import explain
 from lesionscope.web.kiosk import Kiosk
-from lesionscope.web.pages import accounts, camera, models, records, setup, sign_in, visit
+from lesionscope.web.pages import accounts, camera, doctor, models, records, setup, sign_in, storage, visit
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -28,6 +29,8 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# The screen needs no sign-in, so a proxy in front of it would hand the camera to everyone.
+_PROXY_HEADERS = ("Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 
 _log = logging.getLogger(__name__)
 
@@ -36,9 +39,10 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
     """Without `network` this is the kiosk's own screen, which must be served on loopback only."""
     app = Flask(__name__)
     app.request_class = uploads.InMemoryRequest
+    app.session_interface = UndatedSessions()
     app.extensions["lesionscope"] = Entrance(kiosk, network, host_names)
     app.config.update(
-        SECRET_KEY=kiosk.cookie_key(),
+        SECRET_KEY=cookie_key(kiosk.database.folder),
         SESSION_COOKIE_NAME="__Host-lesionscope" if network else "lesionscope",
         SESSION_COOKIE_SECURE=network,
         SESSION_COOKIE_SAMESITE="Lax",
@@ -55,7 +59,7 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
     app.after_request(_add_headers)
     for kind in (HTTPException, LesionscopeError, ValidationError):
         app.register_error_handler(kind, _show_error)
-    for module in (visit, camera, records, setup, accounts, models, sign_in, api):
+    for module in (visit, camera, records, setup, accounts, models, storage, doctor, sign_in, api):
         app.register_blueprint(module.blueprint)
 
     templates = app.jinja_env
@@ -73,6 +77,7 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
         Right=access.Right,
         words=words,
         max_upload_bytes=uploads.MAX_UPLOAD_BYTES,
+        notices=lambda: problems.notices(kiosk),
         reading=reading,
         overlay=overlay,
         translation=translation,
@@ -83,6 +88,8 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
 def _check_host() -> Response | None:
     """Another site's name pointed at this machine would otherwise let its scripts read these pages."""
     name = urlsplit(f"//{request.host}").hostname
+    if not entrance.network and any(header in request.headers for header in _PROXY_HEADERS):
+        return Response("The kiosk's screen takes no proxy. Use serve --lan.\n", 400, mimetype="text/plain")
     if name in LOOPBACK_NAMES:
         return None
     if not entrance.network:
@@ -116,6 +123,6 @@ def _show_error(error: Exception) -> Response:
             response.headers["WWW-Authenticate"] = "Bearer"
     else:
         response = make_response(render_template("error.html", message=message, detail=detail), status)
-    if status == 503:
+    if status in (429, 503):
         response.headers["Retry-After"] = "2"
     return response

@@ -10,9 +10,11 @@ from lesionscope.records.accounts import Account
 from lesionscope.web.attempts import Attempts
 from lesionscope.web.expiring import Expiring
 from lesionscope.web.kiosk import NETWORK_IDLE_SECONDS, Kiosk
+from lesionscope.web.rates import RateLimit
 
 MAX_VIEWERS = 8
-MAX_UPLOADS = 2  # being read and screened at once; each can hold a whole photo in memory
+MAX_UPLOADS = 2  # being read at once; each can hold a whole file in memory
+MAX_UPLOADS_A_MINUTE = 1200  # for each account, with its captures over the API
 THREADS = 3 * MAX_VIEWERS + 8  # a viewer holds one for the stream and often one for hints
 
 
@@ -25,6 +27,7 @@ class Entrance:
         self.attempts = Attempts()
         self.viewer_places = threading.BoundedSemaphore(MAX_VIEWERS)
         self.upload_places = threading.BoundedSemaphore(MAX_UPLOADS)
+        self.upload_rate = RateLimit(MAX_UPLOADS_A_MINUTE, 60)
 
 
 def current_entrance() -> Entrance:

@@ -5,7 +5,7 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
+from functools import partial
 from typing import Any
 
 from lesionscope.camera.choice import REAL_KINDS
@@ -15,26 +15,24 @@ from lesionscope.camera.gpio import GpioError
 from lesionscope.camera.protocol import Camera
 from lesionscope.camera.white_card import ColourLock
 from lesionscope.errors import LesionscopeError
-from lesionscope.files import write_private
 from lesionscope.imaging.photo import Photo
-from lesionscope.records import retention
 from lesionscope.records.accounts import Accounts
 from lesionscope.records.audit import AuditLog
-from lesionscope.records.database import Database, StorageError, storage_errors
+from lesionscope.records.database import Database, StorageError
 from lesionscope.records.photos import encode_photo
 from lesionscope.records.record import Summary
-from lesionscope.records.settings import Calibration, load_settings, save_settings
+from lesionscope.records.settings import Calibration, Settings, load_settings, save_settings
 from lesionscope.records.store import Store
 from lesionscope.screening.second_opinion import SecondOpinion
 from lesionscope.sites import SITES
 from lesionscope.web.active_models import ActiveModels
 from lesionscope.web.expiring import Expiring
+from lesionscope.web.housekeeping import Housekeeper
 from lesionscope.web.visit import MAX_PHOTOS, Shot, Spot, Visit
 
 NETWORK_IDLE_SECONDS = 30 * 60
 _IDLE_GRACE_SECONDS = 20  # the page clears itself first; this is for a browser that did not
 _KEPT_SHORT_SIDE = 1500  # a larger JPEG is kept at the half, quarter or eighth that still has this many
-_HOUSEKEEPING_SECONDS = 30
 _VISIT_FIELDS = ("outcome", "urgent", "finished", "result", "answers", "not_screened", "referred_by_worker")
 
 _log = logging.getLogger(__name__)
@@ -59,30 +57,24 @@ class Kiosk:
             "network": Expiring[Visit](lambda: NETWORK_IDLE_SECONDS, capacity=50),
             "api": Expiring[Visit](lambda: NETWORK_IDLE_SECONDS, capacity=100),
         }
+        self.save_failed = False  # until a record is stored again
+        self.housekeeper = Housekeeper(self)
         self._settings_lock = threading.RLock()
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        self.store.recover()
         self.screeners.tidy()
         for site in SITES:  # so that the first person does not wait for a model to load
             self.screeners.active(site)
             self.screeners.second_opinion(site)
-        if self.camera_kind in REAL_KINDS:
-            self.change_settings(last_real_camera=self.camera_kind)
         self._apply_framing()
         self._connect_pins()
-        self.keep_house()
-        stopping = threading.Event()
-        housekeeper = threading.Thread(target=self._keep_house_until, args=(stopping,), daemon=True)
-        housekeeper.start()
-        self.feed.start()
-        try:
-            yield
-        finally:
-            stopping.set()
-            self.feed.stop()
-            housekeeper.join()
+        with self.housekeeper.working():
+            self.feed.start()
+            try:
+                yield
+            finally:
+                self.feed.stop()
 
     @property
     def camera_kind(self) -> str:
@@ -95,22 +87,19 @@ class Kiosk:
     def screen_idle_seconds(self) -> float:
         return self.settings.idle_seconds + _IDLE_GRACE_SECONDS
 
-    def cookie_key(self) -> bytes:
-        """Kept on disk, so that a page left open across a restart still works."""
-        path = self.database.folder / "cookie.key"
-        with storage_errors(path):
-            if not path.exists():
-                write_private(path, secrets.token_bytes(32))
-            return path.read_bytes()
-
     def change_settings(self, **changes: Any) -> None:
         with self._settings_lock:
-            settings = self.settings.changed(**changes)
-            save_settings(self.database, settings)
-            self.settings = settings
-            self._apply_framing()
-            if changes.keys() & {"button_pin", "light_pin"}:
-                self._connect_pins()
+            with self.database.transaction():
+                settings = load_settings(self.database).changed(**changes)
+                save_settings(self.database, settings)
+            self._adopt(settings, reconnect_pins=bool(changes.keys() & {"button_pin", "light_pin"}))
+
+    def reload_settings(self) -> None:
+        """A restore or a repair may have changed them."""
+        with self._settings_lock:
+            self._adopt(load_settings(self.database))
+            if self.camera_kind in REAL_KINDS and self.camera_kind != self.settings.last_real_camera:
+                self.change_settings(last_real_camera=self.camera_kind)
 
     def change_calibration(self, **changes: Any) -> None:
         with self._settings_lock:
@@ -149,42 +138,40 @@ class Kiosk:
                 record.not_screened = spot.not_screened
         if not visit.keep:
             return True
+        stored = [record for record in visit.records if record.id]
         try:
             with self.database.transaction():
-                for record in (record for record in visit.records if record.id):
+                # If it was lost to damage, its number may be another person's by now.
+                found = [record for record in stored if self.store.has(record.uid)]
+                for record in found:
                     self.store.update(record.id, **{name: getattr(record, name) for name in _VISIT_FIELDS})
             for shot in visit.shots:
                 if not shot.record.id:
                     self.store.add(shot.record, shot.jpeg)
-                    shot.jpeg = None
+                    shot.jpeg, self.save_failed = None, False
         except StorageError as error:
             _log.error("A record could not be saved: %s", error)
+            self.save_failed = True
             return False
-        return True
+        return len(found) == len(stored)
 
-    def erase(self, records: list[Summary], who: str, address: str) -> None:
+    def erase(self, records: list[Summary], who: str, address: str, whole_person: bool = False) -> None:
         """Also ends any visit in progress that shows one of them."""
-        visit_ids = {record.visit for record in records}
+        visit_ids, numbers = {one.visit for one in records}, " ".join(str(one.id) for one in records)
         for visits in self.visits.values():
             visits.drop(also=lambda visit: visit.id in visit_ids)
-        self.store.erase(records)
-        self.audit.write(who, address, "erased", " ".join(str(record.id) for record in records))
+        self.store.erase(
+            records, whole_person, partial(self.audit.write_in_transaction, who, address, "erased", numbers)
+        )
 
-    def keep_house(self) -> None:
-        for visits in self.visits.values():
-            visits.drop()
-        try:
-            retention.count_day(self.database, today := date.today())
-            while (days := self.settings.retention_days) and (
-                old := retention.expired(self.database, self.store, days, today)
-            ):
-                self.erase(old, "(retention)", "")
-        except StorageError as error:
-            _log.error("Old records could not be checked: %s", error)
-
-    def _keep_house_until(self, stopping: threading.Event) -> None:
-        while not stopping.wait(_HOUSEKEEPING_SECONDS):
-            self.keep_house()
+    def _adopt(self, settings: Settings, reconnect_pins: bool = False) -> None:
+        before, self.settings = self.settings, settings
+        self._apply_framing()
+        if reconnect_pins or (before.button_pin, before.light_pin) != (
+            settings.button_pin,
+            settings.light_pin,
+        ):
+            self._connect_pins()
 
     def _apply_framing(self) -> None:
         colour = self.calibration.colour

@@ -132,8 +132,23 @@ ACTIONS = {
     "set_second_opinion": N_("Chose a second opinion"),
     "dropped_second_opinion": N_("Turned a second opinion off"),
     "changed_password": N_("Changed a password"),
+    "backed_up": N_("Made a backup"),
+    "restored": N_("Restored a backup"),
+    "renumbered": N_("Renumbered the records made before the restore"),
+    "set_database_aside": N_("Set a damaged database aside"),
+    "deleted_set_aside": N_("Deleted a damaged database"),
+    "lost_entries": N_("Entries lost while the disk could not be written"),
 }
 
+PROBLEMS = {  # the gravest first
+    "damaged": N_("The records are damaged, so results are not being saved. Tell the supervisor."),
+    "read_only": N_("The storage is read-only, so results are not being saved. Tell the supervisor."),
+    "disk_full": N_("The storage is full, so results are not being saved. Tell the supervisor."),
+    "not_saving": N_("The storage is failing, so results may not be saved. Tell the supervisor."),
+    "model": N_("A model is damaged, so the kiosk is working without it. Tell the supervisor."),
+    "set_aside": N_("The records were damaged, and some may be missing. Tell the supervisor."),
+    "disk_low": N_("The storage is nearly full. Tell the supervisor."),
+}
 ACCOUNT_PROBLEM = N_("That change to the accounts is not possible.")
 STALE_PAGE = N_("This page was out of date, so nothing was done. Go to the start and try again.")
 ERRORS = {
@@ -143,6 +158,7 @@ ERRORS = {
     404: N_("There is nothing here. It may have been erased."),
     410: N_("That visit has ended. Start a new one."),
     413: N_("That is too large. A file may have up to 64 MB."),
+    429: N_("That is too many uploads in a minute. Try again in a moment."),
     500: N_("Something went wrong in the kiosk. Try again."),
     503: N_("The kiosk or its camera is busy. Try again in a moment."),
     507: N_("The kiosk’s storage could not be used. It may be full."),

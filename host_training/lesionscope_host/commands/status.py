@@ -22,6 +22,7 @@ def _describe(client: Client) -> str:
     facts = [
         *status.models.items(),
         *(("problem", problem) for problem in status.model_problems),
+        *(("problem", f"storage: {problem.replace('_', ' ')}") for problem in status.storage.problems),
         ("camera", ": ".join(filter(None, status.camera.values()))),
         ("today", f"{status.today['people']} screened, {status.today['referred']} referred"),
     ]

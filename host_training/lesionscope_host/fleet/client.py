@@ -23,12 +23,17 @@ class NoReplyError(FleetError):
     """The connection broke, so the kiosk may or may not have acted."""
 
 
+class _Storage(BaseModel):
+    problems: list[str] = []
+
+
 class Status(BaseModel):
     clinic_name: str
     role: str
     camera: dict[str, str | None]
     models: dict[str, Version]
     model_problems: list[str]
+    storage: _Storage = _Storage()
     today: dict[str, int]
 
 

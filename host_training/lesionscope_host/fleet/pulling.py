@@ -18,8 +18,9 @@ from pydantic import BaseModel, ValidationError
 from lesionscope.errors import BundleError
 from lesionscope.files import locked, private_folder, write_private
 from lesionscope.models.bundle import read_bundle
+from lesionscope.records.erasures import Erasures
 from lesionscope.records.labels import LABEL_COLUMNS, image_path, label_row
-from lesionscope.records.record import Record, Summary
+from lesionscope.records.record import UID, Record, Summary
 from lesionscope.sites import SITES
 from lesionscope_host.fleet.client import Client, NotFoundError
 from lesionscope_host.fleet.pairings import FleetError
@@ -32,6 +33,7 @@ class _Page(BaseModel):
 
 class _Erasures(BaseModel):
     uids: set[str]
+    cards: set[str] = set()
 
 
 class _Copy(BaseModel):
@@ -53,8 +55,10 @@ def pull(client: Client, folder: Path, with_practice: bool) -> str:
         copies = _read_copies(folder / "pulled.json")
         try:
             # First, so that an erasure takes effect even if the rest fails.
-            erased = client.ask(_Erasures, "GET", "/erasures").uids
-            tally["erased"] = _drop(erased, copies.records, folder)
+            erased = client.ask(_Erasures, "GET", "/erasures")
+            tally["erased"] = _drop(erased.uids, copies.records, folder)
+            # If the kiosk's card is lost, this tells a restore whom to leave out.
+            (Erasures(erased.cards, erased.uids) - Erasures.of(folder)).append_to(folder)
             _update(client, copies.records, folder, with_practice, tally)
         finally:
             _write_tables(copies, folder)
@@ -91,7 +95,7 @@ def _confirmed(client: Client) -> Iterator[Summary]:
     while page.next_before is not None:
         page = client.ask(_Page, "GET", "/records", fields={"confirmed": "true", "before": page.next_before})
         for summary in page.records:
-            if summary.site not in SITES or not re.fullmatch("[0-9a-f]{24}", summary.uid):  # they name files
+            if summary.site not in SITES or not re.fullmatch(UID, summary.uid):  # they name files
                 raise FleetError(f"record {summary.id} has a site or uid that is not understood")
             yield summary
 

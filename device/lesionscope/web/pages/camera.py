@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from lesionscope.camera.feed import Feed
 from lesionscope.camera.framing import ZOOMS
+from lesionscope.camera.protocol import CameraError
 from lesionscope.screening.causes import REASONS
 from lesionscope.sites import SITES
 from lesionscope.web import words
@@ -52,13 +53,14 @@ def status() -> ResponseReturnValue:
     if pressed:
         # The button is on the kiosk, so it belongs to the kiosk's own screen.
         return {"presses": accessories.presses, "shoot": not entrance.network}
-    latest = kiosk.feed.preview(requested_zoom(), newer_than=time.monotonic() - 1)
     reply = {"presses": presses if presses_seen is None else min(presses, presses_seen)}
-    if latest is None:
+    screener = kiosk.screeners[one_of("site", SITES)] if "site" in request.args else None
+    try:
+        cause = kiosk.feed.look(requested_zoom(), screener.hint if screener else lambda rgb: None)
+    except CameraError:
         return reply | {"state": "down", "hint": _("No picture from the camera. Check its cable.")}
-    if "site" not in request.args:
+    if screener is None:
         return reply | {"state": "live", "hint": ""}
-    cause = kiosk.screeners[one_of("site", SITES)].hint(latest.photo())
     if cause is None:
         return reply | {"state": "ready", "hint": _("Ready. Hold still and take the photo.")}
     return reply | {"state": "adjust", "hint": _(words.HINTS.get(cause) or REASONS[cause])}

@@ -8,9 +8,10 @@ from typing import Any
 from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from lesionscope.records.damage import set_aside_copies
 from lesionscope.records.export import csv_export, zip_export
 from lesionscope.records.filters import Filters
-from lesionscope.records.record import DIAGNOSES, Record, Summary
+from lesionscope.records.record import DIAGNOSES, Record
 from lesionscope.web import overlay, reading, words
 from lesionscope.web.access import Right, audit, needs, who_and_where
 from lesionscope.web.entrance import kiosk
@@ -106,9 +107,13 @@ def erase(record_id: int) -> ResponseReturnValue:
     of_person = kiosk.store.of_person(record)
     if request.method != "POST":
         return render_template("records/erase.html", record=record, count=len(of_person))
-    chosen: list[Summary] = of_person if one_of("what", ("record", "person")) == "person" else [record]
-    kiosk.erase(chosen, *who_and_where())
+    whole_person = one_of("what", ("record", "person")) == "person"
+    kiosk.erase(of_person if whole_person else [record], *who_and_where(), whole_person)
     flash(_("Erased for good."))
+    if set_aside_copies(kiosk.database.folder):
+        flash(
+            _("A damaged database may still hold their details. Delete it under Set-up, Storage."), "problem"
+        )
     return redirect(url_for("records.index"), 303)
 
 

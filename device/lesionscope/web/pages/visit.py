@@ -20,7 +20,7 @@ from lesionscope.web.forms import one_of, person_code_of, with_detail
 from lesionscope.web.pages.camera import requested_zoom
 from lesionscope.web.pages.records import earlier_photos_page, suspect_areas_reply
 from lesionscope.web.translation import gettext as _
-from lesionscope.web.uploads import takes_an_upload, uploaded_photo
+from lesionscope.web.uploads import screen_upload, takes_an_upload
 from lesionscope.web.visit import Shot, Spot, Visit
 
 blueprint = Blueprint("visit", __name__)
@@ -116,7 +116,7 @@ def capture() -> ResponseReturnValue:
 def upload() -> ResponseReturnValue:
     with _changing_spot("photo") as (visit, spot):
         try:
-            kiosk.screen(visit, spot, spot.wanted[0], uploaded_photo(), "upload")
+            screen_upload(visit, spot, spot.wanted[0])
         except PhotoError as error:
             flash(with_detail(_("That file could not be read as a photo."), error), "problem")
     return _to_next_step()

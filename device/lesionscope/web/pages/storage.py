@@ -1,0 +1,36 @@
+"""The supervisor's page for the disk, and for databases that were set aside."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from lesionscope.records.damage import set_aside_copies
+from lesionscope.records.database import SET_ASIDE, storage_errors
+from lesionscope.records.room import free_bytes
+from lesionscope.web.access import Right, audit, needs
+from lesionscope.web.entrance import kiosk
+from lesionscope.web.forms import one_of
+from lesionscope.web.translation import gettext as _
+
+blueprint = Blueprint("storage", __name__, url_prefix="/setup/storage")
+
+
+@blueprint.get("")
+@needs(Right.MANAGE)
+def index() -> ResponseReturnValue:
+    with storage_errors(folder := kiosk.database.folder):
+        return render_template("setup/storage.html", free=free_bytes(folder), copies=set_aside_copies(folder))
+
+
+@blueprint.post("")
+@needs(Right.MANAGE)
+def change() -> ResponseReturnValue:
+    with storage_errors(kiosk.database.folder):
+        copies = {copy.folder.name: copy for copy in set_aside_copies(kiosk.database.folder)}
+        copy = copies[one_of("copy", copies)]
+        if "delete" in request.form:
+            copy.delete()
+            audit("deleted_set_aside", f"{SET_ASIDE}/{copy.folder.name}")
+            flash(_("Erased for good."))
+        else:
+            copy.mark_seen()
+    return redirect(url_for("storage.index"), 303)
