@@ -51,7 +51,7 @@ def glcm_properties(counts: Integers) -> dict[str, Floats]:
     """
     offsets, levels, _ = counts.shape
     cells = counts.reshape(offsets, -1)
-    used = np.flatnonzero(cells.any(axis=0))  # with many levels, most cells are empty
+    used = np.flatnonzero(np.bitwise_or.reduce(cells) != 0)  # with many levels, most cells are empty
     p = cells.take(used, axis=1).astype(np.float64)
     p /= np.maximum(p.sum(axis=1, keepdims=True), 1)
     contrast, dissimilarity, homogeneity, i, j, ii, jj = (p @ _weights(levels).take(used, axis=0)).T

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import permutations
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from lesionscope.arrays import Grey, Integers, Mask
 _EXACT_COUNT = 1 << 24  # calcHist reports float32, which holds integers exactly up to here
 _PIXELS_PER_BIN = 4  # with fewer, summing a joint histogram costs more than it saves
 _PACKED_LEVELS = 16  # two pixels of this many levels fit in a byte
-_MOST_COPIES = 3
+_MOST_COPIES, _FEWEST_COPIED_PIXELS = 3, 100_000
 # With more bins than these, the processor's cache is what each count waits for.
 _MOST_COPIED_BINS = 80_000
 _MOST_JOINT_BINS = 300_000
@@ -47,11 +47,18 @@ def count_pairs(image: Grey, offsets: Sequence[Offset], levels: int, mask: Mask 
 
 def _as_block(offsets: Mapping[int, Offset], side: int) -> _Stencil | None:
     """The usual four directions are all sides or diagonals of one square."""
-    corners = [(0, 0), (0, side), (side, 0), (side, side)]
-    ends = {(b[0] - a[0], b[1] - a[1]): (i, j) for (i, a), (j, b) in permutations(enumerate(corners), 2)}
+    corners, ends = _square(side)
     if len(offsets) < 3 or not ends.keys() >= set(offsets.values()):
         return None
     return _Stencil(corners, {k: ends[offset] for k, offset in offsets.items()})
+
+
+@lru_cache
+def _square(side: int) -> tuple[list[Offset], dict[Offset, tuple[int, int]]]:
+    """Its corners, and for each offset between two of them, which two."""
+    corners = [(0, 0), (0, side), (side, 0), (side, side)]
+    pairs = permutations(enumerate(corners), 2)
+    return corners, {(b[0] - a[0], b[1] - a[1]): (i, j) for (i, a), (j, b) in pairs}
 
 
 def _two_at_a_time(offsets: Mapping[int, Offset]) -> list[_Stencil]:
@@ -111,8 +118,8 @@ def _histogram(planes: Sequence[Grey], bins: Sequence[int], mask: Mask | None = 
     few, neighbouring columns count in separate copies of them.
     """
     height, width = planes[0].shape
-    affordable_bins = min(height * width // _PIXELS_PER_BIN, _MOST_COPIED_BINS)
-    copies = max(1, min(_MOST_COPIES, 256 // bins[0], affordable_bins // math.prod(bins)))
+    most = _MOST_COPIES if height * width >= _FEWEST_COPIED_PIXELS else 1
+    copies = max(1, min(most, 256 // bins[0], _MOST_COPIED_BINS // math.prod(bins)))
     first = planes[0] + (np.arange(width) % copies * bins[0]).astype(np.uint8) if copies > 1 else planes[0]
     sizes, band = [copies * bins[0], *bins[1:]], max(1, _EXACT_COUNT // width)
     parts = (

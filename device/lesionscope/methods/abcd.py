@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, get_args
 
-import cv2
 import numpy as np
 from pydantic import Field
 
@@ -14,6 +13,7 @@ from lesionscope.features.glcm import glcm, glcm_properties
 from lesionscope.imaging.grey_levels import quantise_grey
 from lesionscope.imaging.light_map import correct_illumination
 from lesionscope.methods import Description, MethodParameters, Subject
+from lesionscope.segmentation.outline import window_around
 
 Offset = Literal[2, 4, 8, 12, 16, 20, 24, 28]
 OFFSETS: tuple[int, ...] = get_args(Offset)
@@ -71,8 +71,7 @@ def measure_box(rgb: Rgb, offsets: Sequence[int]) -> dict[str, float]:
 
 
 def describe(subject: Subject, parameters: Parameters) -> Description:
-    left, top, width, height = cv2.boundingRect(subject.mask)
-    box = correct_illumination(subject.crop, subject.mask)[top : top + height, left : left + width]
+    box = correct_illumination(subject.crop, subject.mask)[window_around(subject.mask)]
     shape = {} if subject.outline is None else fold_measures(subject.outline * subject.photo.size)
     return Description(
         {f"abcd_{name}": value for name, value in shape.items()} | measure_box(box, parameters.offsets)

@@ -11,6 +11,7 @@ from lesionscope.features.sobel_pattern import sobel_pattern
 from lesionscope.imaging.dull_razor import dull_razor
 from lesionscope.imaging.stretch import stretch_histogram
 from lesionscope.methods import Description, MethodParameters, Subject
+from lesionscope.segmentation.outline import window_around
 
 MEASUREMENTS = ()
 
@@ -22,8 +23,7 @@ class Parameters(MethodParameters):
 def segmented_lesion(subject: Subject) -> tuple[Rgb, Mask]:
     """The cleaned lesion on black, and its mask, cut to its bounding box."""
     cleaned = stretch_histogram(dull_razor(subject.crop))
-    left, top, width, height = cv2.boundingRect(subject.mask)
-    box = np.s_[top : top + height, left : left + width]
+    box = window_around(subject.mask)
     return cv2.copyTo(cleaned[box], subject.mask[box]), subject.mask[box]
 
 

@@ -23,7 +23,7 @@ from lesionscope.screening.causes import Cause
 from lesionscope.screening.stopwatch import Stopwatch
 from lesionscope.segmentation.framing import frame_subject
 from lesionscope.segmentation.locator import Locator
-from lesionscope.segmentation.outline import bounds, fill_outline
+from lesionscope.segmentation.outline import bounds, fill_outline, window_around
 
 _MIN_MEASURED_PIXELS = 30
 
@@ -104,8 +104,7 @@ class Examiner:
         texture = self._pipeline.texture
         levels = quantise_grey(cleaned, texture.levels)
         stopwatch.lap("preprocessing")
-        left, top, width, height = cv2.boundingRect(view.mask)
-        subject = np.s_[top : top + height, left : left + width]
+        subject = window_around(view.mask)
         counts = glcm(levels[subject], texture.offsets, texture.levels, view.mask[subject], symmetric=True)
         measurements = {
             f"glcm_{name}": float(values.mean()) for name, values in glcm_properties(counts).items()

@@ -43,3 +43,9 @@ def fill_outline(outline: Floats, size: tuple[int, int], box: Box = WHOLE) -> Ma
         mask, [np.rint(points * (1 << _SUBPIXEL_BITS)).astype(np.int32)], (255,), shift=_SUBPIXEL_BITS
     )
     return mask
+
+
+def window_around(mask: Mask) -> tuple[slice, slice]:
+    """The rows and columns of the mask's bounding box."""
+    left, top, width, height = cv2.boundingRect(mask)
+    return np.s_[top : top + height, left : left + width]
