@@ -8,18 +8,23 @@ Both run the real command. The photos are crops of those in FOLDER, a dermoscopy
 import argparse
 import csv
 import os
+import re
+import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import cv2
 import numpy as np
 
+from benchmarks.timing import SHARED, row, scratch_folder, table
 from lesionscope.camera.drawings import draw
 from lesionscope.imaging.photo import read_photo
 from lesionscope_host.datasets.labels import read_datasets
+from lesionscope_host.recipes.mobile.fitting import BATCH_SIZE
 
 
 def sources(folder):
@@ -33,8 +38,8 @@ def sources(folder):
 def write_set(folder, pictures, count, size):
     random = np.random.default_rng(0)
     folder.mkdir()
-    with (folder / "labels.csv").open("w", newline="") as table:
-        rows = csv.writer(table)
+    with (folder / "labels.csv").open("w", newline="") as labels:
+        rows = csv.writer(labels)
         rows.writerow(["image", "label", "group"])
         for number in range(count):
             rgb, label = pictures[number % len(pictures)]
@@ -48,33 +53,42 @@ def write_set(folder, pictures, count, size):
 
 
 def train(data, *options):
-    """Seconds, and peak resident megabytes."""
+    """Seconds, peak resident megabytes, and the progress bars' median rate in batches a second."""
     command = [sys.executable, "-m", "lesionscope_host", "train", data, "--site", "dermoscopy"]
     start = time.perf_counter()
     process = subprocess.Popen(
-        [*command, "--out", data.with_suffix(".zip"), *options], stdout=subprocess.DEVNULL
+        [*command, "--out", data.with_suffix(".zip"), *options],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
     )
+    progress = process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit("training failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+        sys.exit(f"training failed: {progress[-2000:]}")
+    rates = [
+        float(number) if unit == "batch/s" else 1 / float(number)
+        for number, unit in re.findall(r"([\d.]+)(batch/s|s/batch)", progress)
+    ]
+    return time.perf_counter() - start, usage.ru_maxrss / 1024, statistics.median(rates or [0])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--photos", type=Path, default=Path(__file__).parents[3] / "shared/data/ham10000")
+    parser.add_argument("--photos", type=Path, default=SHARED / "data/ham10000")
     parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000])
     arguments = parser.parse_args()
     pictures = sources(arguments.photos)
-    with tempfile.TemporaryDirectory() as scratch:
-        seconds, memory = train(write_set(Path(scratch, "clinic"), pictures, 500, (1728, 1296)))
-        print(f"Adapting to 500 photos of 1728×1296: {seconds:.0f} s, {memory:.0f} MB", flush=True)
+    table("Run", "Seconds", "Photos a second", "Peak memory, MB")
+    with scratch_folder() as scratch:
+        subprocess.run([sys.executable, "-m", "lesionscope_host", "--help"], check=True, capture_output=True)
+        seconds, memory, _ = train(write_set(scratch / "clinic", pictures, 500, (1728, 1296)))
+        row("Adapting to 500 photos of 1728×1296", seconds, 500 / seconds, memory)
         for count in arguments.sizes:
-            data = write_set(Path(scratch, f"set{count}"), pictures, count, (298, 224))
-            seconds, memory = train(data, "--from", "imagenet", "--epochs", str(3000 / count), "--folds", "1")
-            print(
-                f"Whole network, {count:,} photos, a short run: {seconds:.0f} s, {memory:.0f} MB", flush=True
-            )
+            data = write_set(scratch / f"set{count}", pictures, count, (298, 224))
+            options = "--from", "imagenet", "--epochs", str(3000 / count), "--folds", "1"
+            seconds, memory, rate = train(data, *options)
+            row(f"The whole network, {count:,} photos, a short run", seconds, rate * BATCH_SIZE, memory)
 
 
 if __name__ == "__main__":
