@@ -9,9 +9,11 @@ from PIL import Image
 
 from lesionscope.camera.drawings import draw
 from lesionscope.errors import PhotoError
+from lesionscope.imaging import formats
 from lesionscope.imaging.crop import WHOLE, Box, cut
 from lesionscope.imaging.formats import SIGNATURE_BYTES, webp_size
 from lesionscope.imaging.photo import decode_photo, read_photo
+from oversized import claiming
 from saved_photos import NEARLY_THE_SAME, STORED, encode, turned
 
 RGB = draw("skin", 1, (200, 120), suspicious=True).rgb
@@ -145,6 +147,18 @@ def test_damaged_metadata_does_not_cost_the_photo(seed):
 @pytest.mark.parametrize("options", [{}, {"lossless": True}, {"icc_profile": b"any"}])
 def test_each_kind_of_webp_tells_its_size_in_its_first_bytes(options):
     assert webp_size(encode(RGB, "WEBP", **options)[:SIGNATURE_BYTES]) == (200, 120)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [("PNG", {}), ("HEIF", {}), ("WEBP", {}), ("BMP", {}), ("TIFF", {}), ("JPEG", {"progressive": True})],
+)
+def test_a_photo_that_the_free_memory_cannot_hold_is_refused_undecoded(tmp_path, monkeypatch, kind, options):
+    (tmp_path / "meminfo").write_text("MemTotal:  427000 kB\nMemFree:  20000 kB\nMemAvailable:  60000 kB\n")
+    monkeypatch.setattr(formats, "_MEMORY_REPORT", tmp_path / "meminfo")
+    with pytest.raises(PhotoError, match="this machine has 61 MB free; save it smaller"):
+        decode_photo(claiming(kind, 5600, 4200, **options), "photo")
+    assert decode_photo(claiming("JPEG", 12000, 9000), "photo").size == (12000, 9000)
 
 
 def test_a_photo_is_read_from_a_pipe():

@@ -1,6 +1,7 @@
 """The photo formats that are read, how each is recognised, and how large it may be."""
 
 import re
+from pathlib import Path
 
 from lesionscope.errors import PhotoError
 
@@ -22,9 +23,12 @@ DECODED_WHOLE = tuple(kind for kind in _SIGNATURES if kind != "JPEG")
 
 MAX_FILE_BYTES = 200_000_000
 MAX_SIDE = 65_500
-# Each keeps decoding within about 400 MB. Only JPEG decodes at reduced size; WebP's decoder makes copies.
+# Each keeps decoding within about 400 MB. Only JPEG decodes at reduced size.
 MAX_MEGAPIXELS = {"JPEG": 210, "PNG": 52, "HEIF": 52, "WEBP": 24, "BMP": 52, "TIFF": 52}
+_PEAK_BYTES_A_PIXEL = {"JPEG": 0, "PNG": 5, "HEIF": 7.5, "WEBP": 16.5, "BMP": 5, "TIFF": 8}  # measured
 _MAX_HELD_MEGASAMPLES = 165  # of two bytes each: 110 megapixels with colour at half size, as phones save it
+_ALWAYS_FITS = 32_000_000  # bytes
+_MEMORY_REPORT = Path("/proc/meminfo")
 
 
 def format_of(start: bytes) -> str | None:
@@ -47,13 +51,23 @@ def check_file_size(length: int, name: str) -> None:
 
 
 def check_pixels(size: tuple[int, int], kind: str, name: str, held_samples_per_pixel: float = 0) -> None:
-    (width, height), megapixels = size, MAX_MEGAPIXELS[kind]
+    (width, height), megapixels, subject = size, MAX_MEGAPIXELS[kind], kind
     if held_samples_per_pixel:
-        megapixels, kind = int(_MAX_HELD_MEGASAMPLES / held_samples_per_pixel), "this progressive JPEG"
+        megapixels, subject = int(_MAX_HELD_MEGASAMPLES / held_samples_per_pixel), "this progressive JPEG"
+    too_large = f"{name}: {width}×{height} pixels is over the limit of"
     if width * height > megapixels * 10**6:
-        limit = f"{megapixels} megapixels for {kind}"
-    elif max(size) > MAX_SIDE:
-        limit = f"{MAX_SIDE:,} a side"
-    else:
-        return
-    raise PhotoError(f"{name}: {width}×{height} pixels is over the limit of {limit}")
+        raise PhotoError(f"{too_large} {megapixels} megapixels for {subject}")
+    if max(size) > MAX_SIDE:
+        raise PhotoError(f"{too_large} {MAX_SIDE:,} a side")
+    _check_memory(width * height * (_PEAK_BYTES_A_PIXEL[kind] + 2 * held_samples_per_pixel), name)
+
+
+def _check_memory(needed: float, name: str) -> None:
+    """Linux grants memory that it does not have, and then kills the process: on a small Pi, the kiosk."""
+    if needed > _ALWAYS_FITS and _MEMORY_REPORT.exists():
+        free = 1024 * int(_MEMORY_REPORT.read_text().partition("MemAvailable:")[2].split()[0])
+        if needed > free:
+            raise PhotoError(
+                f"{name}: decoding it takes {needed / 1e6:.0f} MB and this machine has {free / 1e6:.0f} MB "
+                "free; save it smaller, or as a JPEG that is not progressive"
+            )
