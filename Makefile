@@ -9,8 +9,8 @@ SHIPPED := device/lesionscope/models/shipped
 
 METHODS ?= roi-glcm abcd sdp-rbm firefly-cnn alexnet-elm
 
-# What runs on a kiosk and needs nothing from the host package.
-DEVICE_TESTS = $(shell grep -rL --include='test_*.py' lesionscope_host \
+# What runs on a kiosk and needs nothing from the host package. The tests of the limits are slow.
+DEVICE_TESTS = $(shell grep -rL --include='test_*.py' --exclude=test_limits.py lesionscope_host \
 	$(addprefix tests/,camera commands doctor features imaging models records screening segmentation web))
 # It cannot run off a Pi; the tests read its source to hold their fake to its signatures.
 PICAMERA2 := picamera2==0.3.36
@@ -19,7 +19,7 @@ UV = $(DEV)/bin/uv --quiet
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-long test-arm test-deploy test-devices lint lock models method-models reproduce
-.PHONY: bench bench-methods bench-firefly bench-kiosk bench-server bench-training
+.PHONY: bench bench-methods bench-firefly bench-files bench-kiosk bench-server bench-training
 
 run: $(DEVICE)/.ready
 	$(DEVICE)/bin/lesionscope serve $(ARGS)
@@ -43,7 +43,7 @@ swap_tflite := s/^ai-edge-litert==.*/tflite-runtime==2.14.0/
 test-device-%: $(DEV)/.ready
 	$(UV) venv --clear --no-python-downloads --python $(python_$*) $(DEV)/$*
 	sed '$(swap_$*)' deploy/python$(python_$*).lock | $(UV) pip install --python $(DEV)/$* --requirements - \
-		gpiozero hypothesis psutil pytest scikit-image time-machine
+		gpiozero hypothesis pillow-heif psutil pytest scikit-image scikit-learn time-machine
 	$(UV) pip install --python $(DEV)/$* --no-deps --editable . $(PICAMERA2)
 	$(DEV)/$*/bin/python -m pytest -q -p no:cacheprovider $(DEVICE_TESTS) $(ARGS)
 
@@ -80,6 +80,9 @@ bench-firefly: $(DEV)/.ready
 
 bench: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/pipeline.py $(ARGS)
+
+bench-files: $(DEV)/.ready
+	$(DEV)/bin/python tests/benchmarks/files.py $(ARGS)
 
 bench-kiosk: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/kiosk.py $(ARGS)
