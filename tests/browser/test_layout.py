@@ -160,6 +160,26 @@ def test_the_pages_of_the_network_view(urls, open_page, kiosk, language):
     assert inspector.faults == []
 
 
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_the_pages_of_a_kiosk_in_trouble(urls, open_page, kiosk, language):
+    kiosk.change_settings(language=language)
+    kiosk.feed.camera.kind = "practice"  # whose notice shares the start page
+    kiosk.database.found_damaged("database disk image is malformed")
+    kiosk.housekeeper.do_round()
+    kiosk.save_failed = True
+    page = open_page(urls.screen)
+    inspector = Inspector(page, language)
+    expect(page.locator(".kiosk-problem")).to_have_count(1)
+    inspector.look("start-problem")
+    page.goto("/setup/storage")
+    inspector.sign_in()
+    page.click("summary")
+    inspector.look("setup-storage", must_fit=())
+    inspector.click("[name=delete]")
+    expect(page.locator("summary")).to_have_count(0)
+    assert inspector.faults == []
+
+
 def test_the_page_that_claims_a_new_kiosk(urls, open_page, kiosk):
     kiosk.database.query("DELETE FROM users")
     inspector = Inspector(open_page(urls.network), "en")

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from kiosk_support import wait_until
 from kiosk_support.kiosks import a_record
 from lesionscope.records.database import Database
 from lesionscope.records.export import zip_export
@@ -131,6 +132,9 @@ def test_unpacked_photos_are_private_and_gone_at_exit(export, tmp_path, monkeypa
     )
     assert subprocess.check_output([sys.executable, "-c", code, export], text=True).strip().endswith("700")
     assert not list(scratch.iterdir())
+    killed = subprocess.run([sys.executable, "-c", f"{code}; import os; os.kill(os.getpid(), 9)", export])
+    assert killed.returncode == -9
+    wait_until(lambda: not list(scratch.iterdir()))
 
 
 def test_a_zip_of_class_folders(tmp_path, photo):

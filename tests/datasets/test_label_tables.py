@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -91,6 +92,22 @@ def test_column_order_quoting_and_a_free_text_column_change_nothing(folder, sepa
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting).writerows([row[i] for i in order] for row in rows)
     assert read(folder, text.getvalue()) == EXPECTED
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(
+    place=st.integers(0, len(CLEAN)),
+    cut=st.integers(0, 3),
+    typed=st.text(',;"\n\r\t\0/\\.~ -_0eé\ufeff', max_size=3) | st.text(max_size=3),
+)
+def test_a_slip_anywhere_is_named_or_gives_no_photo_anothers_label(folder, place, cut, typed):
+    (folder / "labels.csv").write_bytes((CLEAN[:place] + typed + CLEAN[place + cut :]).encode())
+    try:
+        samples = load([folder], "skin").samples
+    except DataError as error:
+        assert re.search(r"labels\.csv|label", str(error))
+    else:
+        assert {(s.image.name, s.label) for s in samples} <= {row[:2] for row in EXPECTED}
 
 
 @pytest.mark.parametrize(

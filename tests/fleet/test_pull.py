@@ -1,8 +1,11 @@
 import csv
 from contextlib import closing
 
+from click.testing import CliRunner
+
 from kiosk_support.bundles import shipped_version
 from kiosk_support.stand_ins import BLACK
+from lesionscope.cli import main
 from lesionscope.models.bundle import read_bundle
 from lesionscope.records.audit import AuditLog
 from lesionscope.records.database import Database
@@ -53,12 +56,30 @@ def test_a_pull_takes_only_confirmed_records_and_follows_every_change(host, nort
         later["uid"]: "nevus",
     }
     assert photos_fetched(north) == 4
-    assert not [path for path in out.rglob("*.*") if one["uid"].encode() in path.read_bytes()]
+    assert [path.name for path in out.rglob("*.*") if one["uid"].encode() in path.read_bytes()] == [
+        "erased.txt"
+    ]
 
     host.run("pull", "--out", out, "--with-practice")
     assert drawn["uid"] in labels(out)
     host.run("pull", "--out", out)
     assert drawn["uid"] not in labels(out)
+
+
+def test_a_pull_keeps_the_list_that_a_restore_on_a_new_card_needs(host, north, tmp_path):
+    erased, backup = north.screen(1), tmp_path / "backup"
+    north.screen(2)
+
+    def run(*words):
+        return CliRunner().invoke(main, [*map(str, words), "--passphrase-stdin"], "a long passphrase").output
+
+    run("backup", backup, "--data-dir", north.folder)
+    north.call("DELETE", f"/records/{erased['id']}")
+    host.run("pull", "--out", tmp_path / "out")
+    report = run(
+        "restore", backup, "--data-dir", tmp_path / "new", "--erased", tmp_path / "out/north/erased.txt"
+    )
+    assert "Records restored: 1\nErased since the backup, and left out: 1" in report
 
 
 def test_a_kiosk_that_lost_its_card_does_not_empty_the_copy(host, north, tmp_path):

@@ -111,8 +111,13 @@ def test_a_damaged_active_bundle_gives_way_to_the_one_before_and_says_so(install
         add_staff(kiosk)
         assert kiosk.screeners["skin"].model == old
         assert f"{new} cannot be used" in Visitor(create_app(kiosk), "supervisor").get("/setup/models").text
+        assert "A model is damaged" in Visitor(create_app(kiosk)).get("/").text
         install(0.02)
         assert kiosk.screeners["skin"].model == new
+        assert "A model is damaged" not in Visitor(create_app(kiosk)).get("/").text
+        (data_dir / "models/active.json").write_bytes(b"worn out")
+        assert kiosk.screeners["skin"].model == shipped_version()
+        assert "A model is damaged" in Visitor(create_app(kiosk)).get("/").text
 
 
 def test_the_supervisors_page_installs_refuses_and_rolls_back(kiosk, tmp_path):

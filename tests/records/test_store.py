@@ -6,8 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from kiosk_support.kiosks import a_record
-from lesionscope.records import database as database_module
-from lesionscope.records import retention
+from lesionscope.records import connections, retention
 from lesionscope.records.database import Database, StorageError
 from lesionscope.records.filters import Filters
 from lesionscope.records.schema import MIGRATIONS
@@ -36,12 +35,12 @@ def test_a_record_comes_back_whole_from_private_files(store, database):
 def test_a_later_release_migrates_and_an_earlier_one_refuses(store, database, monkeypatch):
     record = add(store)
     later = (*MIGRATIONS, "ALTER TABLE records ADD COLUMN extra")
-    monkeypatch.setattr(database_module, "MIGRATIONS", (*later, "CREATE TABLE half (x); FAIL HERE"))
+    monkeypatch.setattr(connections, "MIGRATIONS", (*later, "CREATE TABLE half (x); FAIL HERE"))
     with pytest.raises(StorageError):
         Database(database.folder)
     assert database.query("PRAGMA user_version")[0][0] == len(later)
     assert database.query("SELECT * FROM sqlite_schema WHERE name = 'half'") == []
-    monkeypatch.setattr(database_module, "MIGRATIONS", later)
+    monkeypatch.setattr(connections, "MIGRATIONS", later)
     assert Store(Database(database.folder)).get(record.id) == record
     monkeypatch.undo()
     with pytest.raises(StorageError, match="newer lesionscope"):

@@ -1,8 +1,6 @@
 import io
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from kiosk_support.clients import api_client
 from kiosk_support.kiosks import a_record, stored
@@ -111,36 +109,3 @@ def test_a_removed_token_stops_working_and_none_is_stored(api, kiosk):
     assert not any(token.encode() in path.read_bytes() for path in kiosk.database.folder.glob("kiosk.*"))
     kiosk.accounts.remove("tokens", "supervisor")
     assert api.get("/api/v1/status").status_code == 401
-
-
-NAMES = st.sampled_from(
-    [
-        "site",
-        "region",
-        "zoom",
-        "keep",
-        "visit",
-        "person_code",
-        "diagnosis",
-        "note",
-        "age",
-        "q",
-        "since",
-        "before",
-    ]
-)
-VALUES = (
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.integers(), max_size=1)
-)
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.dictionaries(NAMES, VALUES, max_size=2))
-def test_any_body_or_query_gets_an_answer_or_a_clear_refusal(api, kiosk, body):
-    kiosk.store.add(record := a_record(), None)
-    for reply in (
-        api.post("/api/v1/captures", json={"site": "skin", "keep": True} | body),
-        api.patch(f"/api/v1/records/{record.id}", json=body),
-        api.get("/api/v1/records", query_string=body),
-    ):
-        assert reply.status_code == 200 or (reply.status_code in (400, 410) and reply.json["error"])

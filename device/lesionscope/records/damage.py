@@ -9,7 +9,8 @@ from pathlib import Path
 
 from lesionscope.files import move, private_folder, sync_folder, write_private
 from lesionscope.records.audit import AuditLog
-from lesionscope.records.database import FILE, SET_ASIDE, Database, connect, storage_errors
+from lesionscope.records.connections import connect
+from lesionscope.records.database import FILE, SET_ASIDE, Database, storage_errors
 from lesionscope.records.record import LOST_CAUSE
 from lesionscope.records.room import require_room
 from lesionscope.records.salvage import salvage

@@ -1,8 +1,8 @@
-"""The SQLite file in a data folder: opening, migrating and transactions."""
+"""The SQLite file in a data folder: opening it, transactions, and what to do when the disk refuses."""
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -10,12 +10,12 @@ from typing import Any
 
 from lesionscope.errors import LesionscopeError
 from lesionscope.files import private_folder
+from lesionscope.records.connections import WAIT_MS, connect, migrate
 from lesionscope.records.room import room_problem
-from lesionscope.records.schema import MIGRATIONS
 
 FILE = "kiosk.sqlite"
 SET_ASIDE = "damaged"  # the folder for databases that were found damaged
-_WAIT_MS, _SCRUB_WAIT_MS = 5000, 100
+_SCRUB_WAIT_MS = 100
 
 
 class StorageError(LesionscopeError):
@@ -39,38 +39,6 @@ def storage_errors(place: Path) -> Iterator[None]:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         kind = DamagedError if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) else StorageError
         raise kind(f"{place}: {getattr(error, 'strerror', None) or error}") from error
-
-
-def connect(path: Path | str, options: str = "") -> sqlite3.Connection:
-    address = f"{path.absolute().as_uri()}?{options}" if isinstance(path, Path) else path
-    connection = sqlite3.connect(
-        address, _WAIT_MS / 1000, isolation_level=None, check_same_thread=False, uri=True
-    )
-    connection.row_factory = sqlite3.Row
-    return connection
-
-
-def schema_version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-
-def migrate(connection: sqlite3.Connection, up_to: int | None = None) -> None:
-    version = schema_version(connection)
-    if max(version, up_to or 0) > len(MIGRATIONS):
-        raise sqlite3.NotSupportedError("written by a newer lesionscope; upgrade this one to open it")
-    for number, script in enumerate(MIGRATIONS[version:up_to], version + 1):
-        with connection:
-            connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number};")
-
-
-def table_names(connection: sqlite3.Connection) -> list[str]:
-    return [row[0] for row in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
-
-
-def reserve_numbers(run: Callable[[str, Sequence[Any]], object], table: str, up_to: int) -> None:
-    """New rows of the table get higher numbers."""
-    run("INSERT INTO sqlite_sequence SELECT ?, 0 EXCEPT SELECT name, 0 FROM sqlite_sequence", (table,))
-    run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (up_to, table))
 
 
 class Database:
@@ -141,7 +109,7 @@ class Database:
             try:
                 self.unscrubbed = bool(self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0])
             finally:
-                self.query(f"PRAGMA busy_timeout = {_WAIT_MS}")
+                self.query(f"PRAGMA busy_timeout = {WAIT_MS}")
 
     @contextmanager
     def snapshot(self) -> Iterator[sqlite3.Connection]:

@@ -14,7 +14,7 @@ DIAGNOSES = {"skin": _SKIN_DIAGNOSES, "dermoscopy": _SKIN_DIAGNOSES, "tongue": C
 UID = "[0-9a-f]{24}"
 LOST_CAUSE = "details_lost"
 # What stands in for the details of a record whose summary alone could be read from a damaged database.
-LOST_DETAILS = {
+LOST_DETAILS: dict[str, Any] = {
     "result": {
         "outcome": None,
         "cause": LOST_CAUSE,

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from lesionscope.records.database import connect, migrate, reserve_numbers, schema_version, table_names
+from lesionscope.records.connections import connect, migrate, reserve_numbers, schema_version, table_names
 from lesionscope.records.record import LOST_DETAILS, UID
 from lesionscope.records.settings import Settings
 

@@ -23,7 +23,7 @@ _COMMON = struct.pack("<5H", _VERSION, _SIZES_FOLLOW_AND_UTF8_NAMES, _DEFLATE, 0
 
 def zip_stream(members: Iterable[tuple[str, Iterable[bytes]]], scratch_folder: Path) -> Iterator[bytes]:
     offset = count = 0
-    with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=scratch_folder) as directory:
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(scratch_folder)) as directory:
         for path, chunks in members:
             name = path.encode()
             header = b"PK\3\4" + _COMMON + struct.pack("<3I2H", 0, 0, 0, len(name), 0) + name

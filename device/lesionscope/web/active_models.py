@@ -18,6 +18,8 @@ from lesionscope.records.room import require_room
 from lesionscope.screening.screener import Screener
 from lesionscope.screening.second_opinion import SCREENING_FAULTS
 
+_Stamp = tuple[list[str], int | None, str | None]
+
 _log = logging.getLogger(__name__)
 
 
@@ -62,7 +64,7 @@ class ActiveModels:
     def __init__(self, data_folder: Path) -> None:
         self._data_folder, self._installed = data_folder, Installed(data_folder)
         self._active: dict[str, Active] = {}
-        self._stamps: dict[str, tuple[list[str], int | None, str | None]] = {}
+        self._stamps: dict[str, _Stamp] = {}
         self._seconds: dict[str, tuple[int | None, Second]] = {}
         self._loading, self._changing = threading.Lock(), threading.Lock()
 
@@ -72,18 +74,13 @@ class ActiveModels:
 
     def active(self, site: str) -> Active:
         with self._loading:
-            try:
-                versions, problem = self._installed.versions(site), None
-            except BundleError as error:
-                versions, problem = [], str(error)
-            known, stamp = self._active.get(site), (versions, self._installed.stamp(site, versions), problem)
-            # A damaged bundle may have been mended by installing the same version again.
-            if known is None or self._stamps[site] != stamp:
-                self._active[site] = known = self._load(site, versions, problem)
-                self._stamps[site] = stamp
-                if known.problem:
+            while (stamp := self._stamp(site)) != self._stamps.get(site):
+                versions, _, problem = stamp
+                self._active[site], self._stamps[site] = (known := self._load(site, versions, problem)), stamp
+                # A file that a rollback has just deleted is no damage; the loop then loads again.
+                if known.problem and stamp == self._stamp(site):
                     _log.warning("%s; using %s instead", known.problem, known.screener.model)
-            return known
+            return self._active[site]
 
     def second_opinion(self, site: str) -> Second:
         with self._loading:
@@ -129,6 +126,14 @@ class ActiveModels:
         with self._changing:
             self._installed.roll_back(site, self._expect(site, replaces), try_out)
             return self[site]
+
+    def _stamp(self, site: str) -> _Stamp:
+        """Also changes when a damaged bundle is mended by installing the same version again."""
+        try:
+            versions = self._installed.versions(site)
+        except BundleError as error:
+            return [], None, str(error)
+        return versions, self._installed.stamp(site, versions), None
 
     def _read(self, source: IO[bytes]) -> bytes:
         data = source.read(MAX_BUNDLE_BYTES + 1)

@@ -20,7 +20,7 @@ from lesionscope.sites import SITES
 from lesionscope.web import words
 from lesionscope.web.access import Right, actor, audit, needs, who_and_where
 from lesionscope.web.entrance import kiosk
-from lesionscope.web.forms import PersonCode, Review, filled, requested_filters
+from lesionscope.web.forms import PersonCode, Review, filled, json_body, requested_filters
 from lesionscope.web.pages import models as model_pages
 from lesionscope.web.pages import records as pages
 from lesionscope.web.problems import model_problems, storage_problems
@@ -80,7 +80,7 @@ def screen_file() -> ResponseReturnValue:
 @needs(Right.SCREEN)
 def screen_capture() -> ResponseReturnValue:
     count_against_rate()
-    wish = _Screening.model_validate_json(request.get_data())
+    wish = json_body(_Screening)
     return _screen(wish, lambda visit, spot, view: kiosk.capture(visit, spot, view, wish.zoom, visit.keep))
 
 
@@ -106,7 +106,7 @@ def get_record(record_id: int) -> ResponseReturnValue:
 @needs(Right.MANAGE)
 def review_record(record_id: int) -> ResponseReturnValue:
     record = pages.stored_record(record_id)
-    kiosk.store.review(record, Review.model_validate_json(request.get_data()).changes_for(record))
+    kiosk.store.review(record, json_body(Review).changes_for(record))
     audit("reviewed", record_id)
     return _as_json(pages.stored_record(record_id))
 

@@ -1,7 +1,9 @@
 """What pages and the API accept."""
 
+import codecs
+import json
 from collections.abc import Collection
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from flask import abort, request
 from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, ValidationError
@@ -13,6 +15,7 @@ from lesionscope.records.record import DIAGNOSES, REFERRAL_STATUSES, Record
 
 PersonCode = Annotated[str, StringConstraints(strip_whitespace=True, max_length=40, pattern=r"^[^\p{Cc}]*$")]
 person_code_of = TypeAdapter(PersonCode).validate_python
+_Body = TypeVar("_Body", bound=BaseModel)
 
 
 class Review(BaseModel):
@@ -32,10 +35,16 @@ class Review(BaseModel):
 
 def filled(values: MultiDict[str, str]) -> dict[str, str]:
     """A browser sends every field of a form, filled in or not."""
-    for name, given in values.lists():
-        if len(given) > 1:
-            raise LesionscopeError(f"{name}: given more than once")
+    _refuse_repeats(values)
     return {name: value for name, value in values.items() if value.strip()}
+
+
+def json_body(shape: type[_Body]) -> _Body:
+    """Windows tools put a byte-order mark first. A repeated name could hide a warning sign."""
+    text = request.get_data().removeprefix(codecs.BOM_UTF8)
+    body = shape.model_validate_json(text)
+    _refuse_repeats(MultiDict(json.loads(text, object_pairs_hook=list)))
+    return body
 
 
 def requested_filters() -> Filters:
@@ -62,3 +71,9 @@ def explain(error: Exception) -> str:
         ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
         for problem in error.errors()
     )
+
+
+def _refuse_repeats(values: MultiDict[str, str]) -> None:
+    for name, given in values.lists():
+        if len(given) > 1:
+            raise LesionscopeError(f"{name}: given more than once")

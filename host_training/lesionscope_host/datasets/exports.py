@@ -3,6 +3,7 @@
 import atexit
 import json
 import shutil
+import subprocess
 import tempfile
 import zipfile
 import zlib
@@ -21,7 +22,11 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Ru
 def unpack(path: Path, site: str) -> Path:
     """Into a folder that only this user can open, and that is deleted when the program ends."""
     scratch = Path(tempfile.mkdtemp(prefix="lesionscope-"))
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    # It waits for its input to end, so the photos go even if this program is killed.
+    remover = subprocess.Popen(
+        ["sh", "-c", 'read _; rm -rf "$0"', scratch], stdin=subprocess.PIPE, start_new_session=True
+    )
+    atexit.register(remover.communicate, b"\n")
     folder = scratch / path.stem
     folder.mkdir()
     try:

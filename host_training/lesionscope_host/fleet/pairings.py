@@ -40,9 +40,14 @@ def read_pairings(path: Path) -> dict[str, Pairing]:
         return {}
     try:
         return _Fleet.model_validate_json(path.read_text(encoding="utf-8-sig")).kiosks
-    except (ValidationError, UnicodeDecodeError):
-        # Not chained: pydantic's message would quote the tokens.
-        raise FleetError(f"{path}: damaged, or from a newer lesionscope; delete it and pair again") from None
+    except UnicodeDecodeError:
+        cause = "not UTF-8 text"
+    except ValidationError as error:  # not chained: its full message would quote the tokens
+        fault = error.errors()[0]
+        cause = f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip()
+    raise FleetError(
+        f"{path}: damaged, or from a newer lesionscope ({cause}); mend it, or delete it and pair again"
+    )
 
 
 def write_pairings(path: Path, kiosks: dict[str, Pairing]) -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 from lesionscope.records import erasures
 from lesionscope.records.backups.archive import Member, read_archive
 from lesionscope.records.backups.making import ABOUT, CERTIFICATE
-from lesionscope.records.database import connect, migrate, reserve_numbers, storage_errors, table_names
+from lesionscope.records.connections import connect, migrate, reserve_numbers, table_names
+from lesionscope.records.database import storage_errors
 from lesionscope.records.erasures import Erasures
 
 

@@ -11,7 +11,8 @@ from tqdm import tqdm
 from lesionscope.files import locked, whole_file
 from lesionscope.records import erasures
 from lesionscope.records.backups.archive import BackupError, Member, write_archive
-from lesionscope.records.database import Database, StorageError, schema_version, table_names, timestamp
+from lesionscope.records.connections import schema_version, table_names
+from lesionscope.records.database import Database, StorageError, timestamp
 from lesionscope.records.photos import PhotoFiles
 from lesionscope.records.store import Store
 

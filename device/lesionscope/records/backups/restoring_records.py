@@ -9,7 +9,8 @@ from tqdm import tqdm
 from lesionscope.records.audit import AuditLog
 from lesionscope.records.backups.archive import BackupError, Member
 from lesionscope.records.backups.contents import Contents
-from lesionscope.records.database import Database, reserve_numbers
+from lesionscope.records.connections import reserve_numbers
+from lesionscope.records.database import Database
 from lesionscope.records.erasures import Erasures
 from lesionscope.records.photos import PhotoFiles
 from lesionscope.records.record import LOST_CAUSE, Record

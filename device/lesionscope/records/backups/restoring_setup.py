@@ -7,7 +7,8 @@ from lesionscope.files import locked, private_folder, write_private
 from lesionscope.records.backups.archive import Member
 from lesionscope.records.backups.contents import Contents
 from lesionscope.records.backups.making import CERTIFICATE
-from lesionscope.records.database import Database, reserve_numbers
+from lesionscope.records.connections import reserve_numbers
+from lesionscope.records.database import Database
 from lesionscope.records.record import fold
 from lesionscope.records.settings import Settings, load_settings, save_settings
 
@@ -91,7 +92,7 @@ def restore_settings(backup: Contents, database: Database) -> Iterator[str]:
             return
         # Turning retention off may have left every setting at its default.
         sql = "SELECT count(*) FROM audit WHERE action = 'changed_settings'"
-        is_set_up = ours != Settings(**camera) or database.query(sql)[0][0] > backup.value(sql)
+        is_set_up = ours != Settings().changed(**camera) or database.query(sql)[0][0] > backup.value(sql)
         if not is_set_up:
             save_settings(database, theirs)
     yield "Settings: kept this card's, which differ from the backup's" if is_set_up else "Settings: restored"
