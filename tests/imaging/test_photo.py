@@ -127,6 +127,19 @@ def test_a_large_jpeg_cut_short_below_the_part_wanted_is_still_refused():
         photo.region(Box(0, 0, 0.1, 0.1), 900)
 
 
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize("short_side", [100, None])
+def test_a_jpeg_cut_short_and_closed_again_is_refused(orientation, short_side):
+    data = large_noisy_jpeg(orientation, ())
+    with pytest.raises(PhotoError, match="cut short"):
+        decode_photo(data[: len(data) * 3 // 4] + data[-2:], "photo").pixels(short_side)
+
+
+def test_a_jpeg_between_grey_bars_is_not_taken_for_one_cut_short():
+    padded = np.pad(RGB, ((32, 40), (0, 0), (0, 0)), constant_values=128)
+    assert mean_gap(decode_photo(encode(padded, "JPEG"), "photo").pixels(), padded) < 2.5
+
+
 def test_a_photo_of_over_13_megapixels_in_another_format_is_kept_at_half_size():
     photo = decode_photo(turned(np.asarray(Image.fromarray(RGB).resize((4401, 3001), 0)), "TIFF", 6), "photo")
     assert photo.size == (4401, 3001) and photo.pixels().shape == (1501, 2201, 3)

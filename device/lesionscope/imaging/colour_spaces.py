@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
-from lesionscope.arrays import Floats, Rgb
+from lesionscope.arrays import Floats, Integers, Rgb
 
 ToSrgb = Callable[[Rgb], Rgb]
 
@@ -81,7 +81,7 @@ def _profile_transform(profile: bytes | None, mode: str) -> ImageCms.ImageCmsTra
 
 
 def _change_primaries(light: Floats, matrix: Floats, rgb: Rgb) -> Rgb:
-    linear = cv2.transform(cv2.LUT(rgb, np.rint(light * 65535).astype(np.uint16)), matrix)
+    linear: Integers = cv2.transform(cv2.LUT(rgb, np.rint(light * 65535).astype(np.uint16)), matrix)
     levels = np.rint(np.interp(np.arange(65536), _SRGB_LIGHT * 65535, np.arange(256))).astype(np.uint8)
     srgb: Rgb = levels[linear]
     return srgb

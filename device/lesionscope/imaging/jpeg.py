@@ -10,6 +10,7 @@ from lesionscope.imaging.orientation import Orientation
 
 _REDUCTIONS = (1, 2, 4, 8)
 _MAX_DECODED_PIXELS = 27_000_000  # only a panorama could ask for more
+_MID_GREY = 128
 _START_OF_SCAN = b"\xff\xda"
 _PIECE_BYTES = 1 << 21  # the decoder is slower near the end of each piece that it is fed
 _BLOCK_ROWS = 32  # colour is interpolated between rows, so the last block decoded is not exact
@@ -53,4 +54,12 @@ class Jpeg:
         image.decodermaxblock = _PIECE_BYTES
         image.draft(None, (image.width // reduction, image.height // reduction))
         image.load()
+        # Where the data ends early but is closed properly, as in a recovered file, the decoder fills in grey.
+        reaches_the_end = rows * reduction >= self.header.height
+        if reaches_the_end and _is_filled_in(image, image.height - 1) and not _is_filled_in(image, 0):
+            raise EOFError
         return image
+
+
+def _is_filled_in(image: Image.Image, row: int) -> bool:
+    return set(image.crop((0, row, image.width, row + 1)).tobytes()) == {_MID_GREY}

@@ -194,7 +194,7 @@ def _upright_rgb(
         stored = image.crop(orientation.stored((left, start, right, min(start + rows, bottom)), size))
         strip = plain_rgb(orientation.upright(stored))
         strip = strip.reduce(reduction) if reduction > 1 else strip
-        rgb[(start - top) // reduction :][: strip.height] = strip
+        rgb[(start - top) // reduction :][: strip.height] = np.asarray(strip)
     return rgb
 
 
