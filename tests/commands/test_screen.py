@@ -6,10 +6,12 @@ import sys
 import termios
 
 import numpy as np
+import psutil
 import pytest
 from PIL import ExifTags, Image
 
 from lesionscope.camera.drawings import draw
+from lesionscope.screening.batch import default_jobs
 
 COMMAND = [sys.executable, "-m", "lesionscope", "screen", "--site", "skin"]
 KEYS = {
@@ -86,6 +88,17 @@ def test_each_bad_file_gets_one_line_and_the_rest_are_screened(tmp_path, as_json
     assert run.returncode == 1 and "good.jpg" in run.stdout.splitlines()[-1] and "Traceback" not in run.stderr
 
 
+def test_a_folder_that_may_not_be_read_gets_one_line_and_the_rest_are_screened(tmp_path):
+    save(tmp_path / "closed" / "a.jpg"), save(tmp_path / "open" / "b.jpg")
+    (tmp_path / "closed").chmod(0)
+    as_a_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    run = subprocess.run([*as_a_user, *COMMAND, "--json", tmp_path], capture_output=True, text=True)
+    (tmp_path / "closed").chmod(0o700)
+    closed, screened = reports(run)
+    assert closed["error"].endswith("closed: the folder may not be read")
+    assert run.returncode == 1 and screened["outcome"]
+
+
 def test_a_mask_has_the_upright_photos_size(tmp_path):
     drawing = draw("skin", 1, (2400, 1800))
     exif = Image.Exif()
@@ -135,6 +148,25 @@ def test_two_processes_give_what_one_does_in_the_same_order(tmp_path):
         [(r["file"], r["risk"]) for r in reports(screen("--json", "--jobs", n, tmp_path))] for n in (1, 2)
     )
     assert one == two and len(one) == 90
+
+
+def test_a_process_that_is_killed_ends_the_run_with_one_line(tmp_path):
+    photo = save(tmp_path / "0.jpg")
+    for number in range(1, 2000):
+        (tmp_path / f"{number}.jpg").hardlink_to(photo)
+    command = [*COMMAND, "--json", "--jobs", "2", tmp_path]
+    process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    process.stdout.readline()
+    process.children(recursive=True)[-1].kill()
+    _, errors = process.communicate()
+    assert process.returncode == 1 and errors.count("\n") == 1 and "were not screened" in errors
+
+
+@pytest.mark.parametrize(("megabytes", "jobs"), [(427, 1), (906, 1), (1846, 3), (7800, 4)])
+def test_a_small_pi_gets_fewer_processes_than_it_has_cores(monkeypatch, megabytes, jobs):
+    monkeypatch.setattr(os, "cpu_count", lambda: 4)
+    monkeypatch.setattr(os, "sysconf", {"SC_PHYS_PAGES": megabytes * 256, "SC_PAGE_SIZE": 4096}.get)
+    assert default_jobs() == jobs
 
 
 def test_a_terminal_shows_a_progress_bar_for_a_folder(tmp_path):

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from ai_edge_litert.interpreter import Interpreter
 
 from lesionscope import Screener
 from lesionscope.errors import BundleError
@@ -14,6 +13,7 @@ from lesionscope.models.bundle import (
     read_bundle,
     write_bundle,
 )
+from lesionscope.models.network import Interpreter
 from lesionscope.sites import CLASSES, SITES
 from oversized import rewritten
 

@@ -80,12 +80,14 @@ def _count_jointly(
     levels, bins = counts.shape[1], counts.shape[1] + 1
     if mask is not None:
         image = np.where(mask, image, np.uint8(levels))
-    padded = cv2.copyMakeBorder(image, *[2 * margin] * 4, cv2.BORDER_CONSTANT, value=(levels,))
+    edge = 2 * margin
+    padded = cv2.copyMakeBorder(image, edge, edge, edge, edge, cv2.BORDER_CONSTANT, value=(levels,))
     height, width = (length + margin for length in image.shape)
     for points, pairs in stencils:
         planes = [padded[margin + y :, margin + x :][:height, :width] for y, x in points]
         if len(planes) == 4:  # calcHist is slow past three planes, so each byte holds two pixels
-            joint = _histogram([_packed(*planes[:2], bins), _packed(*planes[2:], bins)], [bins * bins] * 2)
+            sides = [_packed(high, low, bins) for high, low in (planes[:2], planes[2:])]
+            joint = _histogram(sides, [bins * bins] * 2)
         else:
             joint = _histogram(planes, [bins] * len(planes))
         joint = joint.reshape([bins] * len(points))

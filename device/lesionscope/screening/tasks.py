@@ -30,9 +30,10 @@ class Task:
 
 def find_tasks(paths: Sequence[Path], masks: Path | None) -> tuple[list[Task], list[Path]]:
     """A task for each photo, and the other files in folders, which were passed over."""
-    tasks, passed_over = [], []
+    tasks: list[Task] = []
+    passed_over: list[Path] = []
     for path in paths:
-        photos = []
+        photos: list[Path] = []
         for found in _walk(path) if path.is_dir() else ():
             (photos if _is_task(found) else passed_over).append(found)
         for photo in photos or [path]:
