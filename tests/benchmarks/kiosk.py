@@ -132,7 +132,6 @@ def preview_and_capture(served, data_dir):
     )
     report("Shutter to result, median", statistics.median(times), "ms", at_most=300)
     report(f"Shutter to result, slowest of {CAPTURES}", max(times), "ms", at_most=300)
-    report("Server's memory after that", psutil.Process(served.process.pid).memory_info().rss / 1e6, "MB")
 
 
 def multiply_records(data_dir, count):

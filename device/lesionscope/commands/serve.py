@@ -47,8 +47,9 @@ def serve(
     from lesionscope.web.addresses import network_urls
     from lesionscope.web.app import create_app
     from lesionscope.web.certificate import ensure_certificate, fingerprint
+    from lesionscope.web.heap import keep_heap_small, release_free_memory
     from lesionscope.web.kiosk import Kiosk
-    from lesionscope.web.server import serving, share_one_heap
+    from lesionscope.web.server import serving
     from lesionscope.web.watchdog import start_watchdog
 
     if not lan and (screen_port is not None or host_name):
@@ -56,7 +57,7 @@ def serve(
     if screen_port is None:
         screen_port = (port + 1) % 65536 if lan and port else port
     logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.WARNING)
-    share_one_heap()
+    keep_heap_small()
     stopping = threading.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: stopping.set())
@@ -79,6 +80,7 @@ def serve(
             lines.append(f"Certificate (SHA-256): {fingerprint(data_dir)}")
         if not kiosk.accounts.has_supervisor():
             lines.append(f"Set-up code: {kiosk.setup_code}  (the sign-in page asks for it, once)")
+        release_free_memory()
         click.echo("\n".join([*lines, f"Kiosk:    http://127.0.0.1:{screen_port}/  (Ctrl+C stops it)"]))
         start_watchdog(kiosk, screen_port, stopping)
         stopping.wait()

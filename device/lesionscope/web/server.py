@@ -3,10 +3,8 @@
 They have threads of their own, so no load from the network can hold up the screen.
 """
 
-import ctypes
 import logging
 import os
-import platform
 import socket
 import ssl
 import sys
@@ -26,8 +24,6 @@ from flask import Flask
 from lesionscope.errors import LesionscopeError
 from lesionscope.web.entrance import THREADS
 from lesionscope.web.uploads import MAX_UPLOAD_BYTES
-
-_M_ARENA_MAX = -8  # from malloc.h
 
 _log = logging.getLogger(__name__)
 
@@ -78,12 +74,6 @@ def _call_and_drain(app: Flask, environ: WSGIEnvironment, start: StartResponse) 
         while environ.get("CONTENT_LENGTH") and environ["wsgi.input"].read(1 << 16):
             pass
     return response
-
-
-def share_one_heap() -> None:
-    """glibc gives threads heaps of their own, and each would keep room for a few full-size frames."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager
