@@ -43,6 +43,11 @@ def test_a_profile_saved_by_notepad_is_the_same(read):
     assert read(TEXT.replace("\n", "\r\n").encode("utf-8-sig")) == read(TEXT.encode())
 
 
+def test_a_quoted_number_stays_a_number(read):
+    [profile] = read(TEXT.encode() + b'[controls]\nAfRange = "1"\nAeEnable = true').values()
+    assert repr(profile.controls) == "{'AfRange': 1, 'AeEnable': True}"
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [

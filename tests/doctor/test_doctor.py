@@ -11,7 +11,7 @@ from kiosk_support.clients import Visitor
 from kiosk_support.kiosks import a_record, add_staff, real_serve, staged_kiosk
 from kiosk_support.stand_ins import StagedCamera
 from lesionscope.cli import main
-from lesionscope.doctor import camera, machine, models
+from lesionscope.doctor import camera, machine, models, storage
 from lesionscope.records import room
 from lesionscope.web.app import create_app
 
@@ -86,6 +86,14 @@ def test_damage_is_reported_and_left_as_it_is(doctor, tmp_path, monkeypatch):
         "warning",
     ]
     assert (data / "kiosk.sqlite").read_bytes() == b"not a database" * 100
+
+
+@pytest.mark.parametrize("own_partition", [False, True])
+def test_records_under_a_read_only_roots_overlay_are_a_problem(doctor, tmp_path, monkeypatch, own_partition):
+    mounts = "overlayroot / overlay rw,lowerdir=/media/root-ro,upperdir=/media/root-rw/overlay 0 0\n"
+    (tmp_path / "mounts").write_text(mounts + own_partition * f"/dev/sda1 {tmp_path}/data ext4 rw 0 0\n")
+    monkeypatch.setattr(storage, "MOUNTS", tmp_path / "mounts")
+    assert ("in memory only" in doctor("--camera", "practice")["Disk"][1]) != own_partition
 
 
 def test_a_missing_camera_is_a_problem(doctor, monkeypatch):

@@ -3,7 +3,7 @@
 import tomllib
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, StrictBool, ValidationError
 
 from lesionscope.camera.protocol import CameraError
 
@@ -18,7 +18,7 @@ class Profile(BaseModel):
     size: tuple[PositiveInt, PositiveInt]
     frames_per_second: float = Field(ge=5, le=120)
     nearest_focus_cm: PositiveFloat | None = None
-    controls: dict[str, bool | int | float] = {}  # libcamera's
+    controls: dict[str, StrictBool | int | float] = {}  # libcamera's
 
 
 def read_profiles() -> dict[str, Profile]:

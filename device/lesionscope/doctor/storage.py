@@ -10,9 +10,14 @@ from lesionscope.records.database import Database, StorageError
 from lesionscope.records.room import free_bytes, room_problem
 from lesionscope.screening.causes import N_
 
+MOUNTS = Path("/proc/self/mounts")
+
 
 def check_disk(data_folder: Path) -> Finding:
     topic, problem = N_("Disk"), room_problem(data_folder)
+    if _is_under_overlay(data_folder):
+        advice = N_("Records are lost at power-off. Turn the overlay file system off in raspi-config.")
+        return Finding(topic, "problem", f"{data_folder} is kept in memory only", advice)
     if problem == "read_only":
         advice = N_("Nothing can be saved. Restart the kiosk; if this stays, back up and replace the card.")
         return Finding(topic, "problem", f"{data_folder} cannot be written to", advice)
@@ -21,6 +26,15 @@ def check_disk(data_folder: Path) -> Finding:
         advice = N_("Export or back up the records, then erase old ones.")
         return Finding(topic, "problem" if problem == "disk_full" else "warning", detail, advice)
     return Finding(topic, "ok", detail)
+
+
+def _is_under_overlay(folder: Path) -> bool:
+    """raspi-config's read-only mode puts every partition under overlayroot, with its changes in memory."""
+    mounts = [line.split() for line in MOUNTS.read_text().splitlines()] if MOUNTS.exists() else []
+    options = {
+        place: options for _, place, _, options, *_ in mounts if folder.resolve().is_relative_to(place)
+    }
+    return bool(options) and "upperdir=/media/root-rw/" in options[max(options, key=len)]
 
 
 def check_records(data_folder: Path) -> tuple[Finding, datetime | None]:
