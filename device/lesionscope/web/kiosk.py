@@ -5,6 +5,7 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -117,9 +118,12 @@ class Kiosk:
             raise VisitFullError(f"a visit holds at most {MAX_PHOTOS} photos; start a new one")
         screener, record = self.screeners[spot.site], visit.new_record(spot, view, source)
         result = screener.screen(photo)
+        heat = result.heat_map()  # now, because what it is made from would hold 250 kB a photo
+        result = replace(result, heat_map=lambda: heat)
         shot = Shot(record, screener, result)
         if shot.usable and (second := self.screeners.second_opinion(spot.site).screener):
-            shot.second = SecondOpinion.of(second, photo)
+            opinion = SecondOpinion.of(second, photo)
+            shot.second = replace(opinion, result=replace(opinion.result, heat_map=lambda: None))
             shot.alone = shot.second.added_to(result)
         if with_photo:
             rgb = photo.pixels(_KEPT_SHORT_SIDE)
