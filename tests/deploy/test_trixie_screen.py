@@ -49,7 +49,7 @@ def test_the_browser_refuses_any_other_address(pi):
 
 def test_a_closed_browser_comes_back(pi):
     first = pi.run(BROWSER)
-    pi.run(f"{ON_SCREEN} wlrctl toplevel close app_id:chromium")
+    pi.run(f"kill {first}")
     pi.wait_for(f"test ! -e /proc/{first}")
     pi.wait_for(SHOWS_THE_KIOSK)
 

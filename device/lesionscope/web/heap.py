@@ -17,6 +17,6 @@ def keep_heap_small() -> None:
 
 
 def release_free_memory() -> None:
-    """Loading leaves holes between the models, which glibc would keep."""
+    """Loading a model or screening a photo leaves holes in the heap, which glibc would keep."""
     if _GLIBC:
         _GLIBC.malloc_trim(0)

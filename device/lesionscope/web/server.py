@@ -23,6 +23,7 @@ from flask import Flask
 
 from lesionscope.errors import LesionscopeError
 from lesionscope.web.entrance import THREADS
+from lesionscope.web.heap import release_free_memory
 from lesionscope.web.uploads import MAX_UPLOAD_BYTES
 
 _log = logging.getLogger(__name__)
@@ -73,6 +74,8 @@ def _call_and_drain(app: Flask, environ: WSGIEnvironment, start: StartResponse) 
     with suppress(OSError):  # the response must still reach the server, which closes it
         while environ.get("CONTENT_LENGTH") and environ["wsgi.input"].read(1 << 16):
             pass
+    if environ["REQUEST_METHOD"] != "GET":
+        release_free_memory()
     return response
 
 
