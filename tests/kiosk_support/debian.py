@@ -8,7 +8,7 @@ from pathlib import Path
 from kiosk_support import missing
 
 CHECKOUT = Path(__file__).parents[2]
-_SOURCE = ("device", "host_training", "deploy", "firmware_config", "pyproject.toml", "README.md", "LICENSE")
+_SOURCE = {"device", "host_training", "deploy", "firmware_config", "pyproject.toml", "README.md", "LICENSE"}
 
 
 def require(*programs):
@@ -30,6 +30,8 @@ def make_root(root, release, *options):
 
 def copy_source(target):
     """What a clone holds of the product, with the checkout's uncommitted changes."""
-    target.mkdir(parents=True)
-    subprocess.run(["cp", "--archive", *_SOURCE, target], cwd=CHECKOUT, check=True)
-    return target
+
+    def left_out(folder, names):
+        return set(names) - _SOURCE if Path(folder) == CHECKOUT else {"__pycache__"}
+
+    shutil.copytree(CHECKOUT, target, symlinks=True, ignore=left_out)

@@ -1,6 +1,7 @@
 """`lesionscope serve`."""
 
 import logging
+import os
 import signal
 import threading
 from contextlib import ExitStack
@@ -39,6 +40,7 @@ def serve(
     camera: str, port: int, lan: bool, screen_port: int | None, host_name: tuple[str, ...], data_dir: Path
 ) -> None:
     """Run the kiosk."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only idle; read as NumPy loads
     # Imported here so that --help answers at once.
     from lesionscope.camera.choice import choose_camera
     from lesionscope.records.opening import kiosk_database

@@ -48,6 +48,11 @@ class _Connection(HTTPConnection):
                 self._redirect_to_https()
             return False
 
+    def close(self) -> None:
+        # Otherwise what a viewer left unread is flushed when it is collected, which Python 3.13 logs.
+        self.wfile.raw.close()
+        super().close()  # type: ignore[no-untyped-call]
+
     def _redirect_to_https(self) -> None:
         """A browser assumes http:// for an address that was typed without it."""
         with suppress(OSError):
