@@ -13,7 +13,7 @@ WAIT_MS = 5000  # for another process's write
 def connect(path: Path | str, options: str = "") -> sqlite3.Connection:
     address = f"{path.absolute().as_uri()}?{options}" if isinstance(path, Path) else path
     connection = sqlite3.connect(
-        address, WAIT_MS / 1000, isolation_level=None, check_same_thread=False, uri=True
+        address, timeout=WAIT_MS / 1000, isolation_level=None, check_same_thread=False, uri=True
     )
     connection.row_factory = sqlite3.Row
     return connection
