@@ -4,7 +4,7 @@ import ctypes
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
-_PICTURE_BYTES = 200_000  # a preview is smaller, and a frame or a photo larger
+_PICTURE_BYTES = 1_000_000  # a preview is smaller, and a frame or a photo larger
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
