@@ -19,7 +19,7 @@ UV = $(DEV)/bin/uv --quiet
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-long test-arm test-deploy test-devices lint lock models method-models reproduce
-.PHONY: bench bench-methods bench-firefly bench-files bench-kiosk bench-server bench-training
+.PHONY: bench bench-models bench-methods bench-firefly bench-files bench-kiosk bench-server bench-training
 
 run: $(DEVICE)/.ready
 	$(DEVICE)/bin/lesionscope serve $(ARGS)
@@ -71,6 +71,10 @@ data_alexnet-elm := isic2017 ham10000
 reproduce: $(addprefix reproduce-,$(METHODS))
 reproduce-%: $(DEV)/.ready
 	$(DEV)/bin/lesionscope-host reproduce $* $(foreach name,$(data_$*),"$(DATA)/$(name)") $(ARGS)
+
+bench-models: $(DEV)/.ready
+	$(DEV)/bin/python tests/benchmarks/robustness.py "$(DATA)"
+	$(DEV)/bin/python tests/benchmarks/ablation.py "$(DATA)"
 
 bench-methods: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/methods.py "$(DATA)" $(ARGS)

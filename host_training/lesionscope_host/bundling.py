@@ -67,7 +67,7 @@ def assemble(
     return Bundle(
         manifest.Manifest(
             # The oldest format that can hold it, so that a kiosk needs an upgrade only when it must.
-            format_version=2 if classifier.close_calls else 1,
+            format_version=2 if classifier.close_calls or classifier.melanoma_threshold is not None else 1,
             site=site,
             pipeline=pipeline,
             classifier=classifier,

@@ -22,7 +22,7 @@ from lesionscope_host.quantisation.equalise import equalise
 from lesionscope_host.recipes.mobile import fitting, shipped
 from lesionscope_host.recipes.mobile.calibration import fit_calibration
 from lesionscope_host.recipes.mobile.networks import Trunk, as_batch
-from lesionscope_host.recipes.mobile.threshold import choose_threshold
+from lesionscope_host.recipes.mobile.threshold import choose_threshold, choose_two_thresholds
 
 REFER = ("melanoma", "basal_cell_carcinoma")
 
@@ -52,6 +52,18 @@ def test_one_data_sets_easy_melanomas_cannot_hide_anothers_hard_ones():
     hard = [replace(sample, dataset="phones") for sample in people("melanoma", 29)]
     risks = np.concatenate([np.linspace(0.8, 1, 1000), np.arange(1, 30) / 100])
     assert choose_threshold(risks, people("melanoma", 1000) + hard, REFER) == 0.03
+
+
+def test_hard_melanomas_get_their_own_threshold_and_leave_the_risks_alone():
+    held_out = people("basal_cell_carcinoma", 99) + people("melanoma", 39)
+    risks = np.concatenate([0.5 + np.arange(99) / 200, np.arange(1, 40) / 50])
+    assert choose_two_thresholds(risks, risks / 2, held_out, REFER) == (0.52, 0.02)
+
+
+def test_hard_tongues_cannot_hide_among_easy_lips():
+    risks = np.concatenate([np.linspace(0.8, 1, 1000), np.linspace(0.1, 0.5, 20)])
+    held_out = people("abnormal", 1000, shows_tongue="0") + people("abnormal", 20, shows_tongue="1")
+    assert choose_threshold(risks, held_out, ["abnormal"]) == 0.1
 
 
 def test_only_enough_sick_people_of_a_group_validate_it():

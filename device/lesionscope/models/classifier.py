@@ -23,6 +23,7 @@ class Verdict:
     risk: float
     label: str
     probabilities: dict[str, float]
+    over_threshold: bool
     unfamiliar: bool
     cells: Floats  # the trunk's embedding of each cell of the crop
 
@@ -58,27 +59,20 @@ class Classifier:
         standard = self._standardise(np.concatenate([embedding, vector]), measurements)
         logits = self._logits(standard)
         risk, probabilities = scoring.calibrate(logits, settings.calibration, self._refer)
-        calls = settings.close_calls
-        if (
-            calls
-            and picture is not None
-            and (weight := scoring.closeness(risk, settings.threshold, calls.margin))
-        ):
-            others = [
-                np.concatenate([embed(self._trunk, flipped(picture, flip))[1], vector])
-                for flip in calls.flips
-            ]
-            mean = np.mean(
-                [logits, *(self._logits(self._standardise(other, measurements)) for other in others)], axis=0
-            )
-            risk, probabilities = scoring.calibrate(
-                logits + weight * (mean - logits), settings.calibration, self._refer
-            )
+        if picture is not None and (calls := settings.close_calls):
+            pairs = scoring.against_thresholds(risk, probabilities, settings)
+            # The figure that is farthest on the side of referral decides, so it alone can be a close call.
+            figure, threshold = max(pairs, key=lambda pair: scoring.log_odds_over(*pair))
+            if weight := scoring.closeness(figure, threshold, calls.margin):
+                others = [self._flipped_logits(picture, flip, measurements, vector) for flip in calls.flips]
+                logits = logits + weight * (np.mean([logits, *others], axis=0) - logits)
+                risk, probabilities = scoring.calibrate(logits, settings.calibration, self._refer)
         distance = scoring.strangeness(standard.astype(np.float32), self._class_means, self._whitening)
         return Verdict(
             risk=float(risk),
             label=settings.classes[int(np.argmax(probabilities / settings.calibration.class_shares))],
             probabilities=dict(zip(settings.classes, probabilities.tolist(), strict=True)),
+            over_threshold=bool(scoring.over_threshold(risk, probabilities, settings)),
             unfamiliar=bool(distance > settings.familiarity.max_distance),
             cells=cells,
         )
@@ -103,6 +97,12 @@ class Classifier:
         evidence = np.maximum(evidence - evidence.mean(), 0)
         heat: Floats = (evidence / max(evidence.max(), 1e-6)).reshape(cells.shape[:2])
         return heat
+
+    def _flipped_logits(
+        self, picture: Rgb, flip: manifest.Flip, measurements: Mapping[str, float], vector: Floats
+    ) -> Floats:
+        embedding = np.concatenate([embed(self._trunk, flipped(picture, flip))[1], vector])
+        return self._logits(self._standardise(embedding, measurements))
 
     def _standardise(self, embedding: Floats, measurements: Mapping[str, float]) -> Floats:
         head_input = self._settings.head_input

@@ -105,12 +105,16 @@ class Classifier(_Part):
     calibration: Calibration
     threshold: Share
     familiarity: Familiarity
-    close_calls: CloseCalls | None = None  # from format 2
+    # Both from format 2.
+    close_calls: CloseCalls | None = None
+    melanoma_threshold: Share | None = None  # that class's own probability, at which a photo is referred too
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         if not set(self.refer_classes) < set(self.classes):
             raise ValueError("the referral classes must be some, but not all, of the classes")
+        if self.melanoma_threshold is not None and "melanoma" not in self.refer_classes:
+            raise ValueError("a melanoma threshold needs melanoma among the referral classes")
         per_class = (self.calibration.class_bias, self.calibration.class_shares)
         if any(len(values) != len(self.classes) for values in per_class):
             raise ValueError("the calibration must have one entry for each class")

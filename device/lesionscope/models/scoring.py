@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from lesionscope.arrays import Floats
-from lesionscope.models.manifest import Calibration, HeadInput
+from lesionscope.models.manifest import Calibration, Classifier, HeadInput
 from lesionscope.models.network import softmax
 
 INPUT_LIMIT = 6.0  # standard deviations
@@ -33,10 +33,31 @@ def calibrate(logits: Floats, calibration: Calibration, refer: Floats) -> tuple[
     return risk[..., 0], chances * np.where(refer, risk / for_referral, (1 - risk) / against)
 
 
+def against_thresholds(
+    risk: Floats, probabilities: Floats, settings: Classifier
+) -> list[tuple[Floats, float]]:
+    """Each figure that can refer a photo, with its threshold."""
+    if settings.melanoma_threshold is None:
+        return [(risk, settings.threshold)]
+    melanoma = probabilities[..., settings.classes.index("melanoma")]
+    return [(risk, settings.threshold), (melanoma, settings.melanoma_threshold)]
+
+
+def over_threshold(risk: Floats, probabilities: Floats, settings: Classifier) -> Floats:
+    reached = [figure >= threshold for figure, threshold in against_thresholds(risk, probabilities, settings)]
+    either: Floats = np.any(reached, axis=0)
+    return either
+
+
+def log_odds_over(risk: Floats, threshold: float) -> Floats:
+    odds_ratio = (risk + _TINY) * (1 - threshold + _TINY) / ((1 - risk + _TINY) * (threshold + _TINY))
+    excess: Floats = np.log(odds_ratio)
+    return excess
+
+
 def closeness(risk: Floats, threshold: float, margin: float) -> Floats:
     """1 near the threshold, fading to 0 over the margin's last unit, so that no risk jumps at its edge."""
-    odds_ratio = (risk + _TINY) * (1 - threshold + _TINY) / ((1 - risk + _TINY) * (threshold + _TINY))
-    weight: Floats = np.clip(margin - np.abs(np.log(odds_ratio)), 0, 1)
+    weight: Floats = np.clip(margin - np.abs(log_odds_over(risk, threshold)), 0, 1)
     return weight
 
 

@@ -80,7 +80,7 @@ class Screener:
             stopwatch.lap("classifier")
             result = replace(
                 result,
-                finding=Finding(None, verdict.risk >= self.manifest.classifier.threshold, verdict.unfamiliar),
+                finding=Finding(None, verdict.over_threshold, verdict.unfamiliar),
                 risk=verdict.risk,
                 label=verdict.label,
                 probabilities=verdict.probabilities,

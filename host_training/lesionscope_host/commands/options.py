@@ -35,6 +35,9 @@ def print_figures(sections: Mapping[str, Figures]) -> None:
 
 
 def print_trained(bundle: Bundle) -> None:
-    threshold = bundle.manifest.classifier.threshold
-    click.echo(f"\nWrote {bundle.version}, which refers at a risk of {threshold:.3f}. On the test split:")
+    classifier = bundle.manifest.classifier
+    rule = f"a risk of {classifier.threshold:.3f}"
+    if classifier.melanoma_threshold is not None:
+        rule += f" or a melanoma probability of {classifier.melanoma_threshold:.3f}"
+    click.echo(f"\nWrote {bundle.version}, which refers at {rule}. On the test split:")
     print_figures(bundle.manifest.card["test_results"])

@@ -27,6 +27,10 @@ class Sample:
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # age, sex and the like
     signature: bytes = field(default=b"", compare=False, repr=False)  # set once the photo has been read
 
+    @property
+    def shows_tongue(self) -> bool:
+        return self.columns.get("shows_tongue", "").casefold() in ("1", "1.0", "1,0", "yes", "true")
+
 
 def fold(text: str) -> str:
     """The same for any letter case, and for accents as Windows or macOS stores them."""

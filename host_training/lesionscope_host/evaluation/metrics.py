@@ -60,7 +60,7 @@ def summarise(
     sections: dict[str, list[Trial]] = defaultdict(list)
     for trial in trials:
         sections[trial.sample.dataset].append(trial)
-        if trial.sample.columns.get("shows_tongue", "").casefold() in ("1", "1.0", "1,0", "yes", "true"):
+        if trial.sample.shows_tongue:
             sections[f"{trial.sample.dataset}, showing a tongue"].append(trial)
     truth = Truth(classes, refer)
     return {

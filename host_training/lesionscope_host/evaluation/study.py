@@ -52,6 +52,7 @@ def run_study(new: Screener, old: Screener | None, loaded: Loaded, split: str, p
         "model": new.model,
         "site": new.site,
         "threshold": classifier.threshold,
+        "melanoma_threshold": classifier.melanoma_threshold,
         "prevalence": prevalence,
         "splits": splits,
         "photos": len(samples),

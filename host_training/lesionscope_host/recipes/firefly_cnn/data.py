@@ -14,4 +14,4 @@ METHOD = Method(name="firefly-cnn", parameters=Parameters().model_dump(mode="jso
 
 def showing_tongue(samples: Sequence[Sample]) -> list[Sample]:
     """A data set of whole mouths can mark the photos without a tongue."""
-    return [sample for sample in samples if sample.columns.get("shows_tongue") != "0"]
+    return [sample for sample in samples if sample.shows_tongue or "shows_tongue" not in sample.columns]

@@ -180,5 +180,6 @@ def _settle(
             class_means=means.tolist(), whitening=old.familiarity.whitening, max_distance=max_distance
         ),
         close_calls=old.close_calls,
+        melanoma_threshold=old.melanoma_threshold,
     )
     return classifier, enough, note

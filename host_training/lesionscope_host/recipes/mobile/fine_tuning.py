@@ -25,7 +25,7 @@ from lesionscope_host.recipes.mobile.networks import BACKBONE
 from lesionscope_host.recipes.mobile.pipelines import CLOSE_CALLS, PIPELINES
 from lesionscope_host.recipes.mobile.survey import Surveyed, survey
 from lesionscope_host.recipes.mobile.targets import Targets
-from lesionscope_host.recipes.mobile.threshold import choose_threshold
+from lesionscope_host.recipes.mobile.threshold import choose_threshold, choose_two_thresholds
 
 DEFAULT_EPOCHS = 25
 TRUNK_WEIGHTS = "trunk.pt"  # in the work folder, for a later run to start from
@@ -67,7 +67,7 @@ def fine_tune(request: Request, locator: TrainedLocator, ordinary: Sequence[Samp
     )
     final = train_candidate("classifier", train, plan)
     held_out = predict_held_out(final, train, val, plan, request.folds)
-    classifier = _settle(final, held_out, targets, CLOSE_CALLS[site])
+    classifier = _settle(final, held_out, targets, site)
     if processes.is_first():
         save_whole(final.trunk_in_float.state_dict(), request.work_dir / TRUNK_WEIGHTS)
     return assemble(
@@ -93,20 +93,26 @@ def fine_tune(request: Request, locator: TrainedLocator, ordinary: Sequence[Samp
     )
 
 
-def _settle(
-    final: Candidate, held_out: HeldOut, targets: Targets, close_calls: manifest.CloseCalls
-) -> manifest.Classifier:
+def _settle(final: Candidate, held_out: HeldOut, targets: Targets, site: str) -> manifest.Classifier:
     calibration = fit_calibration(held_out.logits, targets.allowed(held_out.samples), targets.refer)
-    risks, _ = scoring.calibrate(held_out.logits, calibration, targets.refer)
+    risks, probabilities = scoring.calibrate(held_out.logits, calibration, targets.refer)
+    samples, refer = held_out.samples, targets.refer_classes
+    threshold, melanoma_threshold = choose_threshold(risks, samples, refer), None
+    sick = {sample.label for sample in samples} & set(refer)
+    # Through a dermatoscope melanoma is the commonest cancer, and one threshold serves.
+    if site == "skin" and sick > {"melanoma"}:
+        melanoma = probabilities[:, targets.classes.index("melanoma")]
+        threshold, melanoma_threshold = choose_two_thresholds(risks, melanoma, samples, refer)
     max_distance = float(np.quantile(held_out.distances, _FAMILIAR_SHARE))
     return manifest.Classifier(
         classes=targets.classes,
         refer_classes=targets.refer_classes,
         head_input=final.head_input,
         calibration=calibration,
-        threshold=choose_threshold(risks, held_out.samples, targets.refer_classes),
+        threshold=threshold,
         familiarity=final.familiarity.model_copy(update={"max_distance": max_distance}),
-        close_calls=close_calls,
+        close_calls=CLOSE_CALLS[site],
+        melanoma_threshold=melanoma_threshold,
     )
 
 

@@ -27,7 +27,8 @@ class HeldOut:
         """How the classifier's settings do on these photos, for the model card."""
         refer = np.isin(classifier.classes, classifier.refer_classes)
         risks, probabilities = scoring.calibrate(self.logits, classifier.calibration, refer)
-        referred = (risks >= classifier.threshold) | (self.distances > classifier.familiarity.max_distance)
+        unfamiliar = self.distances > classifier.familiarity.max_distance
+        referred = scoring.over_threshold(risks, probabilities, classifier) | unfamiliar
         trials = [
             Trial(
                 sample,

@@ -32,7 +32,7 @@ def _lesion_pipeline(framing: Framing, look_closer_below: float, min_sharpness: 
 _EVERY_FLIP = ("left_right", "top_bottom", "both")
 CLOSE_CALLS = {
     "skin": CloseCalls(flips=_EVERY_FLIP, margin=2),
-    "dermoscopy": CloseCalls(flips=_EVERY_FLIP, margin=4),
+    "dermoscopy": CloseCalls(flips=_EVERY_FLIP, margin=3),
     "tongue": CloseCalls(flips=("left_right",), margin=2),  # a mouth has a right way up
 }
 

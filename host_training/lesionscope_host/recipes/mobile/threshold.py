@@ -18,13 +18,16 @@ _FEWEST_CASES = 19  # from which 95% can be read at all
 
 def choose_threshold(risks: Floats, held_out: Sequence[Sample], refer_classes: Collection[str]) -> float:
     """The highest threshold that meets the target for all who need referral, and for each part of them
-    that could hide in the total: melanomas, children, nails, dark skin, and the final model's own photos.
-    One camera's easy melanomas can hide another's hard ones too, so each data set's have a floor."""
+    that could hide in the total: melanomas, tongues among mouths, children, nails, dark skin, and the final
+    model's own photos. One camera's easy melanomas can hide another's hard ones too, so each data set's
+    have a floor."""
     parts: dict[tuple[str, float], list[float]] = defaultdict(list)
     for risk, sample in zip(risks.tolist(), held_out, strict=True):
         if sample.label in refer_classes:
             for name in ({sample.label, sample.split} & {"melanoma", "val"}) | groups_of(sample) | {"all"}:
                 parts[name, TARGET_SENSITIVITY].append(risk)
+            if sample.shows_tongue:
+                parts["tongue", TARGET_SENSITIVITY].append(risk)
             if sample.label == "melanoma":
                 parts[sample.dataset, MELANOMA_FLOOR].append(risk)
     return min(
@@ -32,6 +35,27 @@ def choose_threshold(risks: Floats, held_out: Sequence[Sample], refer_classes: C
         for (name, sensitivity), part in parts.items()
         if name == "all" or len(part) >= _FEWEST_CASES
     )
+
+
+def choose_two_thresholds(
+    risks: Floats, melanoma_chances: Floats, held_out: Sequence[Sample], refer_classes: Collection[str]
+) -> tuple[float, float]:
+    """One on the risk, which each of the other referral classes must meet alone, and one for melanoma.
+
+    Where carcinomas far outnumber melanomas, a dark mole's risk is low even when melanoma is plausible.
+    A single threshold low enough for those would refer most harmless spots of every other kind too.
+    """
+    labels = np.array([sample.label for sample in held_out])
+    others = [name for name in refer_classes if name != "melanoma"]
+    alone = [risks[labels == name].tolist() for name in others]
+    threshold = min(
+        choose_threshold(risks, held_out, others),
+        *(_reached_by(TARGET_SENSITIVITY, part) for part in alone if len(part) >= _FEWEST_CASES),
+        1.0,
+    )
+    # A melanoma that the risk already refers is caught at any second threshold.
+    chances = np.where(risks >= threshold, 1.0, melanoma_chances)
+    return threshold, min(threshold, choose_threshold(chances, held_out, ["melanoma"]))
 
 
 def _reached_by(sensitivity: float, risks: Sequence[float]) -> float:

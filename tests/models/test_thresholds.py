@@ -1,4 +1,4 @@
-"""Scoring a photo near the threshold again, flipped."""
+"""What refers a photo, and scoring a close call again, flipped."""
 
 import numpy as np
 import pytest
@@ -15,10 +15,12 @@ from lesionscope_host.bundling import assemble
 
 BUNDLE = read_bundle(find_bundle("skin", None))
 PICTURE = draw("skin", 5, (224, 224)).rgb
+OTHER_FIELDS = ("recipe", "not_validated_on", "measurement_levels")
 EVERY_FLIP = ("left_right", "top_bottom", "both")
 
 
 def risks_of_each_flip(**settings):
+    settings |= {"melanoma_threshold": None}
     classifier = Classifier.load(BUNDLE.files, BUNDLE.manifest.classifier.model_copy(update=settings))
     views = (PICTURE, PICTURE[::-1], PICTURE[:, ::-1], PICTURE[::-1, ::-1])
     return [classifier.classify(np.ascontiguousarray(view), {}).risk for view in views]
@@ -36,6 +38,20 @@ def test_a_photo_far_from_the_threshold_is_scored_once():
     assert risks_of_each_flip(threshold=1e-9, close_calls=calls) == risks_of_each_flip(close_calls=None)
 
 
+@pytest.mark.parametrize(("factor", "outcome"), [(0.9, "refer"), (1.1, "no_warning_signs")])
+def test_melanomas_own_threshold_refers_whatever_the_risk(factor, outcome):
+    def screened(**settings):
+        familiar = BUNDLE.manifest.classifier.familiarity.model_copy(update={"max_distance": 1e9})
+        settings |= {"threshold": 1.0, "close_calls": None, "familiarity": familiar}
+        classifier = BUNDLE.manifest.classifier.model_copy(update=settings)
+        others = {name: getattr(BUNDLE.manifest, name) for name in OTHER_FIELDS}
+        bundle = assemble(dict(BUNDLE.files), "skin", BUNDLE.manifest.pipeline, classifier, {}, **others)
+        return Screener(bundle).screen(draw("skin", 5).rgb)
+
+    chance = screened(melanoma_threshold=None).probabilities["melanoma"]
+    assert screened(melanoma_threshold=factor * chance).outcome == outcome
+
+
 @given(st.floats(0, 1), st.floats(1, 5))
 def test_no_risk_jumps_at_the_edge_of_the_margin(threshold, margin):
     weights = scoring.closeness(1 / (1 + np.exp(np.linspace(-12, 12, 2401))), threshold, margin)
@@ -46,8 +62,8 @@ def test_no_risk_jumps_at_the_edge_of_the_margin(threshold, margin):
 @pytest.mark.parametrize(("calls", "version"), [(None, 1), (CloseCalls(flips=("both",), margin=2), 2)])
 def test_a_bundle_is_written_in_the_oldest_format_that_holds_it(tmp_path, calls, version):
     manifest = BUNDLE.manifest
-    classifier = manifest.classifier.model_copy(update={"close_calls": calls})
-    others = {name: getattr(manifest, name) for name in ("recipe", "not_validated_on", "measurement_levels")}
+    classifier = manifest.classifier.model_copy(update={"close_calls": calls, "melanoma_threshold": None})
+    others = {name: getattr(manifest, name) for name in OTHER_FIELDS}
     write_bundle(
         assemble(dict(BUNDLE.files), "skin", manifest.pipeline, classifier, {}, **others), tmp_path / "b"
     )
