@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from lesionscope.doctor.finding import Finding
-from lesionscope.models.network import Interpreter
+from lesionscope.models.network import RUNTIME
 from lesionscope.screening.causes import N_
 
 BOARD = Path("/proc/device-tree/model")
@@ -23,12 +23,11 @@ _LOW_VOLTAGE_NOW, _LOW_VOLTAGE_SINCE_BOOT = 1 << 0, 1 << 16  # bits of `vcgencmd
 
 
 def check_runtime() -> Finding:
-    package = Interpreter.__module__.partition(".")[0].replace("_", "-")
     parts = (
         BOARD.read_text().strip("\0\n") if BOARD.exists() else platform.machine(),
         f"lesionscope {version('lesionscope')}",
         f"Python {platform.python_version()}",
-        f"{package} {version(package)}",
+        f"{RUNTIME} {version(RUNTIME)}",
         f"NumPy {np.__version__}",
         f"OpenCV {cv2.__version__}",
     )

@@ -52,14 +52,19 @@ class Classifier:
         return cls(trunk, Network(files[HEAD]), settings)
 
     def classify(
-        self, picture: Rgb | None, measurements: Mapping[str, float], vector: Floats = _NO_VECTOR
+        self,
+        picture: Rgb | None,
+        measurements: Mapping[str, float],
+        vector: Floats = _NO_VECTOR,
+        once: bool = False,
     ) -> Verdict:
+        """`once` leaves out the flips of a close call, so that the scores do not depend on a threshold."""
         settings = self._settings
         cells, embedding = embed(self._trunk, picture)
         standard = self._standardise(np.concatenate([embedding, vector]), measurements)
         logits = self._logits(standard)
         risk, probabilities = scoring.calibrate(logits, settings.calibration, self._refer)
-        if picture is not None and (calls := settings.close_calls):
+        if not once and picture is not None and (calls := settings.close_calls):
             pairs = scoring.against_thresholds(risk, probabilities, settings)
             # The figure that is farthest on the side of referral decides, so it alone can be a close call.
             figure, threshold = max(pairs, key=lambda pair: scoring.log_odds_over(*pair))
@@ -84,7 +89,9 @@ class Classifier:
         inputs = spread.mean + np.sin(np.arange(len(spread.mean))) * spread.deviation
         first_feature = len(inputs) - len(spread.features)
         vector = inputs[len(embed(self._trunk, picture)[1]) : first_feature]
-        return self.classify(picture, dict(zip(spread.features, inputs[first_feature:], strict=True)), vector)
+        return self.classify(
+            picture, dict(zip(spread.features, inputs[first_feature:], strict=True)), vector, once=True
+        )
 
     def heat_map(self, cells: Floats, measurements: Mapping[str, float]) -> Floats:
         """A class activation map: 1 at the cell that speaks most for referral, 0 at and below the average."""

@@ -22,7 +22,7 @@ def run_self_test(picture: bytes, locator: Locator | None, classifier: Classifie
         probabilities = classifier.probe(photo).probabilities
         return SelfTest(subject_probabilities=(), class_probabilities=tuple(probabilities.values()))
     sighting = locator.glance(cut(photo, WHOLE, locator.input_size))
-    verdict = classifier.classify(cut(photo, WHOLE, size), {})
+    verdict = classifier.classify(cut(photo, WHOLE, size), {}, once=True)
     return SelfTest(
         subject_probabilities=tuple(sighting.subjects.values()),
         class_probabilities=tuple(verdict.probabilities.values()),

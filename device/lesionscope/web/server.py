@@ -51,7 +51,7 @@ class _Connection(HTTPConnection):
     def close(self) -> None:
         # Otherwise what a viewer left unread is flushed when it is collected, which Python 3.13 logs.
         self.wfile.raw.close()
-        super().close()  # type: ignore[no-untyped-call]
+        super().close()
 
     def _redirect_to_https(self) -> None:
         """A browser assumes http:// for an address that was typed without it."""

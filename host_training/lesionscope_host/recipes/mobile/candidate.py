@@ -46,6 +46,7 @@ class Plan:
     work_dir: Path
     flips: tuple[Flip, ...]
     ordinary: Sequence[Surveyed]  # tongues with no diagnosis, taken to be normal
+    rehearsed: Sequence[Surveyed]  # another site's photos, which only the trunk trains on
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,10 @@ def train_candidate(name: str, photos: Sequence[Surveyed], plan: Plan) -> Candid
     trunk = Trunk()
     if start := plan.start:
         trunk.load_state_dict(from_first(lambda: torch.load(start)))
-    examples = CropExamples(photos, plan.targets, plan.pipeline, plan.ordinary)
+    examples = CropExamples(photos, plan.targets, plan.pipeline, plan.ordinary, plan.rehearsed)
     steps = math.ceil(plan.epochs * len(photos) / BATCH_SIZE)
     depends_on = [plan.targets, plan.pipeline.framing, plan.pipeline.classifier_steps, plan.start]
-    samples = [photo.sample for photo in (*photos, *plan.ordinary)]
+    samples = [photo.sample for photo in (*photos, *plan.ordinary, *plan.rehearsed)]
     job = from_first(
         lambda: Job.create(name, steps, plan.learning_rate, plan.seed, plan.work_dir, samples, depends_on)
     )

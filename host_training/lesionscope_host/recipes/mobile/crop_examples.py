@@ -19,12 +19,15 @@ from lesionscope_host.recipes.mobile.grafts import draw_lesion, transplant
 from lesionscope_host.recipes.mobile.survey import Surveyed
 from lesionscope_host.recipes.mobile.targets import Targets, class_weights
 
-_ORDINARY_SHARE = 0.33
+_ORDINARY_SHARE, _REHEARSED_SHARE = 0.33, 0.25
 _GRAFT_SIZE = 320
 
 
 class CropExamples:
-    """`ordinary` are outlined tongues with no diagnosis, which are taken to be normal."""
+    """`ordinary` are outlined tongues with no diagnosis, which are taken to be normal.
+
+    `rehearsed` are another site's photos of the same classes, mixed in so that the trunk remembers them.
+    """
 
     def __init__(
         self,
@@ -32,18 +35,23 @@ class CropExamples:
         targets: Targets,
         pipeline: Pipeline,
         ordinary: Sequence[Surveyed] = (),
+        rehearsed: Sequence[Surveyed] = (),
     ) -> None:
         self.targets, self._photos, self._pipeline, self._ordinary = targets, photos, pipeline, ordinary
         self._allowed: Floats = targets.allowed([photo.sample for photo in photos])
         self._cumulative = np.cumsum(class_weights(self._allowed))
+        self._rehearsal = CropExamples(rehearsed, targets, pipeline) if rehearsed else None
 
     def at_size(self, size: int) -> Self:
         framing = self._pipeline.framing.model_copy(update={"size": size})
         smaller = copy.copy(self)
         smaller._pipeline = self._pipeline.model_copy(update={"framing": framing})
+        smaller._rehearsal = self._rehearsal and self._rehearsal.at_size(size)
         return smaller
 
     def __call__(self, random: Generator) -> Example:
+        if self._rehearsal and random.random() < _REHEARSED_SHARE:
+            return self._rehearsal(random)
         index = int(np.searchsorted(self._cumulative, random.uniform(0, self._cumulative[-1])))
         photo = self._photos[index]
         sick = photo.sample.label in self.targets.refer_classes

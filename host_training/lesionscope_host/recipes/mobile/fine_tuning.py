@@ -41,8 +41,16 @@ class TrainedLocator:
     data: list[dict[str, Any]]  # for the model card
 
 
-def fine_tune(request: Request, locator: TrainedLocator, ordinary: Sequence[Sample] = ()) -> Bundle:
-    """`ordinary` are tongues of the general population with no diagnosis, to train on as normal."""
+def fine_tune(
+    request: Request,
+    locator: TrainedLocator,
+    ordinary: Sequence[Sample] = (),
+    dermoscopy: Sequence[Sample] = (),
+) -> Bundle:
+    """`ordinary` are tongues of the general population with no diagnosis, to train on as normal.
+
+    `dermoscopy` photos keep a skin trunk from forgetting melanomas, of which phones have taken few.
+    """
     site, pipeline = request.site, PIPELINES[request.site]
     start = request.earlier_run and request.earlier_run / TRUNK_WEIGHTS
     classes = classes_to_learn([s for s in request.samples if s.split == "train"], site, request.refer)
@@ -51,6 +59,8 @@ def fine_tune(request: Request, locator: TrainedLocator, ordinary: Sequence[Samp
     examiner = Examiner(site, pipeline, locator.files)
     photos = survey(samples, examiner, _MEASURED)
     outlined = [photo for photo in survey(ordinary, examiner, _MEASURED) if photo.outline is not None]
+    dermoscopy = [sample for sample in dermoscopy if sample.label in classes]
+    rehearsed = survey(dermoscopy, Examiner("dermoscopy", PIPELINES["dermoscopy"], locator.files), ())
     train, val = ([photo for photo in photos if photo.sample.split == split] for split in ("train", "val"))
 
     epochs = request.epochs or DEFAULT_EPOCHS
@@ -64,6 +74,7 @@ def fine_tune(request: Request, locator: TrainedLocator, ordinary: Sequence[Samp
         request.work_dir,
         CLOSE_CALLS[site].flips,
         outlined,
+        rehearsed,
     )
     final = train_candidate("classifier", train, plan)
     held_out = predict_held_out(final, train, val, plan, request.folds)
@@ -85,10 +96,10 @@ def fine_tune(request: Request, locator: TrainedLocator, ordinary: Sequence[Samp
                 "seed": request.seed,
                 "from": "an earlier run" if start else "ImageNet",
             },
-            "data": describe([*samples, *ordinary]),
+            "data": describe([*samples, *ordinary, *dermoscopy]),
             "locator_data": locator.data,
             "calibration": held_out.report(classifier),
-            "trained_on": fingerprint([*samples, *ordinary]),
+            "trained_on": fingerprint([*samples, *ordinary, *dermoscopy]),
         },
     )
 

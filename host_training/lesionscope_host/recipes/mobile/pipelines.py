@@ -1,6 +1,6 @@
 """The device steps that this recipe's bundles ask for, at each site."""
 
-from lesionscope.models.manifest import CloseCalls, Framing, Pipeline, SubjectCheck, Texture
+from lesionscope.models.manifest import CloseCalls, Flip, Framing, Pipeline, SubjectCheck, Texture
 
 WORKING_SIZE = 224
 _TEXTURE = Texture(levels=32, offsets=((0, 2), (2, 2), (2, 0), (2, -2)))
@@ -29,7 +29,7 @@ def _lesion_pipeline(framing: Framing, look_closer_below: float, min_sharpness: 
     )
 
 
-_EVERY_FLIP = ("left_right", "top_bottom", "both")
+_EVERY_FLIP: tuple[Flip, ...] = ("left_right", "top_bottom", "both")
 CLOSE_CALLS = {
     "skin": CloseCalls(flips=_EVERY_FLIP, margin=2),
     "dermoscopy": CloseCalls(flips=_EVERY_FLIP, margin=3),

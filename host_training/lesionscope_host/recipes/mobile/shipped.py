@@ -62,9 +62,9 @@ def rebuild(
             earlier_run=work_dir / _STARTS_FROM[site] if site in _STARTS_FROM else None,
         )
         ordinary = [s for s in photos[site] if (s.label, s.split) == ("tongue", "train")]
-        yield train_bundle(
-            partial(fine_tune, locator=locator, ordinary=ordinary), request, out / f"mobile-{site}.zip"
-        )
+        dermoscopy = [s for s in photos["dermoscopy"] if site == "skin" and s.split == "train"]
+        train = partial(fine_tune, locator=locator, ordinary=ordinary, dermoscopy=dermoscopy)
+        yield train_bundle(train, request, out / f"mobile-{site}.zip")
 
 
 def make_locator(photos: dict[str, list[Sample]], work_dir: Path, effort: float) -> TrainedLocator:
