@@ -31,7 +31,7 @@ def check_runtime() -> Finding:
         f"NumPy {np.__version__}",
         f"OpenCV {cv2.__version__}",
     )
-    if package == "tflite-runtime":
+    if RUNTIME == "tflite-runtime":
         advice = N_("tflite-runtime works, but gets no more fixes. Replace it with ai-edge-litert.")
         return Finding(N_("Software"), "warning", ", ".join(parts), advice)
     return Finding(N_("Software"), "ok", ", ".join(parts))
