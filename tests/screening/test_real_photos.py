@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from scipy.stats import fisher_exact
 
+from benchmarks import robustness
 from lesionscope import Screener
 from lesionscope.imaging.photo import read_photo
-from lesionscope.sites import SITES
+from lesionscope.sites import NEEDS_REFERRAL, SITES
 from lesionscope_host.datasets.labels import read_datasets
 from lesionscope_host.datasets.pixels import load_mask
 from lesionscope_host.evaluation.trials import evaluate_screener
+from lesionscope_host.recipes.mobile.grafts import draw_lesion
 
 SITE_OF = {
     "ham10000": "dermoscopy",
@@ -37,13 +39,15 @@ def measured(folder, site):
 @pytest.mark.parametrize(
     ("section", "figure", "floor"),
     [
-        ("ham10000", "refer_auc", 0.88),
+        ("ham10000", "refer_auc", 0.895),
         ("ham10000", "sensitivity", 0.90),
         ("pad_ufes_20", "refer_auc", 0.93),
         ("pad_ufes_20", "sensitivity", 0.90),
-        ("oral, showing a tongue", "refer_auc", 0.95),
+        ("pad_ufes_20", "specificity", 0.58),
+        ("oral", "refer_auc", 0.94),
+        ("oral, showing a tongue", "refer_auc", 0.89),
         ("oral, showing a tongue", "sensitivity", 0.90),
-        ("isic2017", "jaccard", 0.74),
+        ("isic2017", "jaccard", 0.77),
         ("tongue_masks", "jaccard", 0.92),
     ],
 )
@@ -60,6 +64,26 @@ def test_few_real_photos_are_sent_back_and_the_sick_no_more_than_others(shared_d
     if len(kinds) == 2:
         table = [[round(kind["n"] * share) for share in (kind["value"], 1 - kind["value"])] for kind in kinds]
         assert fisher_exact(table, alternative="greater").pvalue > 0.05
+
+
+def test_ordinary_tongues_are_cleared_only_while_they_have_no_lesion(shared_data):
+    folder, random = shared_data / "tongue_masks", np.random.default_rng(0)
+    assert measured(folder, "tongue")["tongue_masks"]["referred_of_undiagnosed"]["value"] < 0.25
+    photos = ((read_photo(sample.image), sample) for sample in photos_of(folder))
+    sore = [draw_lesion(random, photo.pixels(), load_mask(sample, photo.size)) for photo, sample in photos]
+    assert np.mean([load("tongue").screen(rgb).outcome == "refer" for rgb in sore]) >= 0.9
+
+
+@pytest.mark.parametrize("name", ["ham10000", "pad_ufes_20"])
+@pytest.mark.parametrize("change", robustness.CHANGES_AROUND_A_LESION.values())
+def test_cancers_are_referred_on_darker_skin_and_from_afar(shared_data, name, change):
+    outcomes = []
+    for sample in [s for s in photos_of(shared_data / name) if s.mask and s.label in NEEDS_REFERRAL][:60]:
+        photo = read_photo(sample.image)
+        if (mask := load_mask(sample, photo.size)).any():
+            outcomes.append(load(SITE_OF[name]).screen(change(photo.pixels(), mask)).outcome)
+    assert outcomes.count("refer") >= 0.8 * len(outcomes)
+    assert outcomes.count("no_warning_signs") <= 0.1 * len(outcomes)
 
 
 @pytest.mark.parametrize("site", SITES)

@@ -40,6 +40,8 @@ class CropExamples:
         self.targets, self._photos, self._pipeline, self._ordinary = targets, photos, pipeline, ordinary
         self._allowed: Floats = targets.allowed([photo.sample for photo in photos])
         self._cumulative = np.cumsum(class_weights(self._allowed))
+        # With mouths blended, the threshold fell and twice as many ordinary tongues were referred.
+        self.may_be_blended = not pipeline.framing.whole_photo
         self._rehearsal = CropExamples(rehearsed, targets, pipeline) if rehearsed else None
 
     def at_size(self, size: int) -> Self:

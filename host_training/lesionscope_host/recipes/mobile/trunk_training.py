@@ -36,7 +36,7 @@ def train_trunk(trunk: Trunk, examples: CropExamples, job: Job) -> TrunkWithHead
     def loss_of(model: nn.Module, rgb: Tensor, allowed: Tensor) -> Tensor:
         # Mixup (Zhang et al. 2018): each picture is blended with the one before it, and so is its label.
         # The last batches, which only settle the batch norms, must look like real photos.
-        mixed = torch.is_grad_enabled() and torch.rand(()) < _MIXED_SHARE
+        mixed = torch.is_grad_enabled() and torch.rand(()) < _MIXED_SHARE and examples.may_be_blended
         blend = float(torch.rand(())) / 2 if mixed else 0.0
         pictures = as_batch(rgb)
         logits = model(pictures.lerp_(as_batch(rgb.roll(1, 0)), blend) if mixed else pictures)
