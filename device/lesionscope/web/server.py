@@ -42,7 +42,7 @@ class _Connection(HTTPConnection):
         try:
             if isinstance(self.socket, ssl.SSLSocket):
                 self.socket.do_handshake()  # does nothing once done
-            return bool(super().communicate())
+            return bool(super().communicate())  # type: ignore[no-untyped-call]
         except OSError as error:  # such as a browser that has not accepted the certificate yet
             if isinstance(error, ssl.SSLError) and error.reason == "HTTP_REQUEST":
                 self._redirect_to_https()
