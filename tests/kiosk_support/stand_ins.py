@@ -62,7 +62,9 @@ class StagedScreener(Screener):
     def __init__(self, site):
         self.site, self.model, self.risk, self.diameter_px = site, f"{site}-staged-1", 0.02, 120.0
         groups = () if site == "tongue" else ("nail", "child", "dark_skin")
-        classifier = SimpleNamespace(refer_classes=referral_classes(site), threshold=0.5)
+        classifier = SimpleNamespace(
+            refer_classes=referral_classes(site), threshold=0.5, melanoma_threshold=0.1
+        )
         self.manifest = SimpleNamespace(not_validated_on=groups, covers_site=True, classifier=classifier)
         self.card = {"test_results": {"staged": {"sensitivity": {"value": 0.5, "low": 0, "high": 1, "n": 2}}}}
 
