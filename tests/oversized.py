@@ -1,6 +1,7 @@
 """Files just past each stated limit, and a way to run the command line with little memory."""
 
 import json
+import os
 import resource
 import struct
 import subprocess
@@ -22,6 +23,8 @@ def start_capped(*arguments, **options):
     return subprocess.Popen(
         [sys.executable, "-m", "lesionscope", "screen", "--site", "skin", "--json", *map(str, arguments)],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP)),
+        # OpenBLAS reserves memory for each core and never touches it, which the cap would count.
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -38,7 +38,7 @@ def bundle(tmp_path):
         """One that accepts every photo. Each has a version of its own."""
         shipped, number = read_bundle(find_bundle("skin", None)), next(numbers)
         fields = shipped.manifest.model_dump()
-        fields["classifier"]["threshold"] = threshold
+        fields["classifier"] |= {"threshold": threshold, "melanoma_threshold": None}
         fields["classifier"]["familiarity"]["max_distance"] = 1e9 + number
         fields["pipeline"]["min_sharpness"] = 0
         fields["pipeline"]["subject_check"] |= dict.fromkeys(SUBJECT_LIMITS, 1)

@@ -85,5 +85,7 @@ def serve(
         release_free_memory()
         click.echo("\n".join([*lines, f"Kiosk:    http://127.0.0.1:{screen_port}/  (Ctrl+C stops it)"]))
         start_watchdog(kiosk, screen_port, stopping)
-        stopping.wait()
+        # A signal that lands on another thread is handled only when this one next wakes.
+        while not stopping.wait(0.2):
+            pass
         kiosk.feed.stop()  # ends the previews, which the servers would wait for
