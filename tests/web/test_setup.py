@@ -86,6 +86,7 @@ def test_a_supervisor_manages_staff_and_tokens_but_cannot_lock_everyone_out(supe
     assert kiosk.accounts.check_password("night shift", "long enough").role == "operator"
     assert "only supervisor" in supervisor.post("/setup/users", remove="supervisor").text
     assert kiosk.accounts.has_supervisor()
-    token = re.search(r"ls_[\w-]+", supervisor.post("/setup/tokens", name="sync", role="viewer").text)[0]
+    page = supervisor.post("/setup/tokens", name="sync", role="viewer").text
+    token = re.search(r"<code>(ls_.+?)</code>", page)[1]  # a form's random secret can hold "ls_" too
     assert kiosk.accounts.check_token(token).role == "viewer"
     assert token not in supervisor.get("/setup/tokens").text
