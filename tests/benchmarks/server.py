@@ -39,13 +39,16 @@ STARTS, ROUNDS = 7, 10
 
 
 def phone_photo(site, distant=False):
-    """Noise gives the file a real one's size. A distant spot is decoded a second time, at full size."""
+    """Noise gives the file a real one's size. A distant spot is decoded a second time, at full size.
+
+    It lies low in the frame, since the rows above it must be decoded too.
+    """
     drawn = draw(site, 1, (1008, 756) if distant else PHONE_PHOTO)
     picture = Image.fromarray(drawn.rgb)
     if distant:
         skin = Image.new("RGB", PHONE_PHOTO, tuple(np.median(drawn.rgb, axis=(0, 1)).astype(int)))
         around_spot = cv2.GaussianBlur(cv2.dilate(drawn.mask, np.ones((41, 41))), (0, 0), 12)
-        skin.paste(picture, (1500, 1100), Image.fromarray(around_spot))
+        skin.paste(picture, (1500, 2000), Image.fromarray(around_spot))
         picture = skin
     file, noise = io.BytesIO(), np.random.default_rng(0).integers(0, 14, np.shape(picture), np.uint8)
     Image.fromarray(cv2.add(np.asarray(picture), noise)).save(file, "JPEG", quality=95)

@@ -1,6 +1,7 @@
-"""Decode as little of a JPEG as will do: at a reduced size, and no further down than is needed."""
+"""Decode as little of a JPEG as will do: at a reduced size, and holding only the rows that are needed."""
 
 import io
+import mmap
 import struct
 
 from PIL import Image
@@ -14,11 +15,31 @@ _MID_GREY = 128
 _START_OF_SCAN = b"\xff\xda"
 _PIECE_BYTES = 1 << 21  # the decoder is slower near the end of each piece that it is fed
 _BLOCK_ROWS = 32  # colour is interpolated between rows, so the last block decoded is not exact
+_PIECES_WHEN_FORGETTING = 16
+
+
+class _ForgetfulFile(JpegImageFile):
+    """Rows can only be decoded from the top. Those above `top` go back to the system as decoding passes."""
+
+    def load_from(self, top: int) -> None:
+        row_bytes = 4 * self.width  # as Pillow holds RGB
+        self._memory = mmap.mmap(-1, row_bytes * self.height, mmap.MAP_PRIVATE)
+        self._unwanted_bytes = row_bytes * top // mmap.PAGESIZE * mmap.PAGESIZE
+        self.im = Image.frombuffer("RGBX", self.size, self._memory, "raw", "RGBX", 0, 1).im
+        self.load()
+        self._forget()
+
+    def load_read(self, read_bytes: int) -> bytes:
+        self._forget()
+        return super().load_read(read_bytes)
+
+    def _forget(self) -> None:
+        self._memory.madvise(mmap.MADV_DONTNEED, 0, self._unwanted_bytes)
 
 
 class Jpeg:
     def __init__(self, data: bytes) -> None:
-        self._file = io.BytesIO(data)
+        self._file, self._length = io.BytesIO(data), len(data)
         # Not Image.open, which also looks into the depth and gain maps that phones append.
         self.header = JpegImageFile(self._file)
         self.orientation = Orientation.of(self.header)
@@ -44,18 +65,22 @@ class Jpeg:
         width, height = self.orientation.upright_size(self.header.size)
         return -(-width // reduction), -(-height // reduction)
 
-    def decode(self, reduction: int, rows: int) -> Image.Image:
-        """At least the top `rows` of the reduced picture, as it is stored."""
+    def decode(self, reduction: int, top: int, bottom: int) -> Image.Image:
+        """The reduced picture as it is stored. Only its rows from `top` to `bottom` may be used."""
         # Told that the picture is shorter, the decoder stops there.
         self._file.seek(self._height_at)
-        self._file.write(struct.pack(">H", min(rows * reduction + _BLOCK_ROWS, self.header.height)))
+        self._file.write(struct.pack(">H", min(bottom * reduction + _BLOCK_ROWS, self.header.height)))
         self._file.seek(0)
-        image = JpegImageFile(self._file)
-        image.decodermaxblock = _PIECE_BYTES
+        image = _ForgetfulFile(self._file) if top and self.header.mode == "RGB" else JpegImageFile(self._file)
         image.draft(None, (image.width // reduction, image.height // reduction))
+        if isinstance(image, _ForgetfulFile):
+            image.decodermaxblock = self._length // _PIECES_WHEN_FORGETTING
+            image.load_from(top)
+            return image
+        image.decodermaxblock = _PIECE_BYTES
         image.load()
         # Where the data ends early but is closed properly, as in a recovered file, the decoder fills in grey.
-        reaches_the_end = rows * reduction >= self.header.height
+        reaches_the_end = bottom * reduction >= self.header.height
         if reaches_the_end and _is_filled_in(image, image.height - 1) and not _is_filled_in(image, 0):
             raise EOFError
         return image

@@ -132,7 +132,8 @@ class _JpegPhoto(Photo):
     def _decode(self, reduction: int, part: Rectangle) -> Rgb:
         orientation, size = self._jpeg.orientation, self._jpeg.upright_size(reduction)
         with _decoding(self._name):
-            image = self._jpeg.decode(reduction, rows=orientation.stored(part, size)[3])
+            _, top, _, bottom = orientation.stored(part, size)
+            image = self._jpeg.decode(reduction, top, bottom)
             return _upright_rgb(image, orientation, size, part)
 
 
