@@ -66,6 +66,23 @@ def test_a_pull_takes_only_confirmed_records_and_follows_every_change(host, nort
     assert drawn["uid"] not in labels(out)
 
 
+def test_a_group_says_nothing_of_the_person_code_and_outlasts_the_record_that_named_it(host, north, tmp_path):
+    def pulled_groups():
+        host.run("pull", "--out", tmp_path / "out")
+        return [row["group"] for row in labels(tmp_path / "out").values()]
+
+    first, second = (north.screen(seed, "nevus", person_code="A7") for seed in (1, 2))
+    group, same = pulled_groups()
+    north.call("DELETE", f"/records/{first['id']}")
+    third = north.screen(3, "nevus", person_code="a7")
+    assert pulled_groups() == [group, same] == [group, group]
+
+    for record in (second, third):
+        north.call("DELETE", f"/records/{record['id']}")
+    north.screen(4, "nevus", person_code="A7")
+    assert pulled_groups() != [group]
+
+
 def test_a_pull_keeps_the_list_that_a_restore_on_a_new_card_needs(host, north, tmp_path):
     erased, backup = north.screen(1), tmp_path / "backup"
     north.screen(2)

@@ -13,12 +13,15 @@ def image_path(record: Summary) -> str:
     return f"images/{record.uid}.jpg"
 
 
+def person_of(record: Summary) -> str:
+    return fold(record.person_code) or record.visit
+
+
 def label_row(record: Record) -> dict[str, str]:
     """A person's photos share a group, so that they stay on one side of a split."""
-    person = fold(record.person_code) or record.visit
     return {
         "image": image_path(record),
         "label": record.diagnosis,
-        "group": "p" + hashlib.sha256(person.encode()).hexdigest()[:16],
+        "group": "p" + hashlib.sha256(person_of(record).encode()).hexdigest()[:16],
         "region": record.region,
     } | {name: record.answers.get(name, "").replace("unknown", "") for name in _ABOUT_THE_PERSON}

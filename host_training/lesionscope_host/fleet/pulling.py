@@ -19,7 +19,7 @@ from lesionscope.errors import BundleError
 from lesionscope.files import locked, private_folder, write_private
 from lesionscope.models.bundle import read_bundle
 from lesionscope.records.erasures import Erasures
-from lesionscope.records.labels import LABEL_COLUMNS, image_path, label_row
+from lesionscope.records.labels import LABEL_COLUMNS, image_path, label_row, person_of
 from lesionscope.records.record import UID, Record, Summary
 from lesionscope.sites import SITES
 from lesionscope_host.fleet.client import Client, NotFoundError
@@ -72,8 +72,9 @@ def pull(client: Client, folder: Path, with_practice: bool) -> str:
 def _update(
     client: Client, copies: dict[str, _Copy], folder: Path, with_practice: bool, tally: Counter[str]
 ) -> None:
-    unlisted = set(copies)
-    for summary in _confirmed(client):
+    unlisted, confirmed = set(copies), list(_confirmed(client))
+    groups = _groups(confirmed, copies)
+    for summary in confirmed:
         if summary.source == "practice" and not with_practice:
             tally["practice drawings left out"] += 1
             continue
@@ -81,7 +82,7 @@ def _update(
         known, image = copies.get(summary.uid), folder / summary.site / image_path(summary)
         if not known or known.revision != summary.revision or (known.row and not image.exists()):
             with suppress(NotFoundError):  # erased since it was listed
-                copies[summary.uid] = copy = _fetch(client, summary, image)
+                copies[summary.uid] = copy = _fetch(client, summary, image, groups[person_of(summary)])
                 tally["changed" if known else "new"] += copy.row is not None
         tally["without a usable photo left out"] += summary.uid in copies and not copies[summary.uid].row
     # A record that the kiosk has lost, with its card, was not erased: this may be the only copy.
@@ -100,7 +101,17 @@ def _confirmed(client: Client) -> Iterator[Summary]:
             yield summary
 
 
-def _fetch(client: Client, summary: Summary, image: Path) -> _Copy:
+def _groups(newest_first: list[Summary], copies: dict[str, _Copy]) -> dict[str, str]:
+    """Each person's group is a record's random id, since a short code can be guessed from its hash.
+
+    It decides their split, so one that is in the table already stays.
+    """
+    held = {uid: copy.row["group"] for uid, copy in copies.items() if copy.row}
+    fresh = {person_of(summary): f"p{summary.uid}" for summary in newest_first}
+    return fresh | {person_of(summary): held[summary.uid] for summary in newest_first if summary.uid in held}
+
+
+def _fetch(client: Client, summary: Summary, image: Path, group: str) -> _Copy:
     record = client.ask(Record, "GET", f"/records/{summary.id}")
     if not (record.was_assessed and record.diagnosis):
         return _Copy(id=record.id, revision=record.revision, site=summary.site, row=None)
@@ -108,7 +119,8 @@ def _fetch(client: Client, summary: Summary, image: Path) -> _Copy:
         jpeg = client.request("GET", f"/records/{record.id}/photo.jpg")
         private_folder(private_folder(image.parents[1]) / image.parent.name)
         write_private(image, jpeg)
-    return _Copy(id=record.id, revision=record.revision, site=summary.site, row=label_row(record))
+    row = label_row(record) | {"group": group}
+    return _Copy(id=record.id, revision=record.revision, site=summary.site, row=row)
 
 
 def _still_on_kiosk(client: Client, uid: str, record_id: int) -> bool:
