@@ -1,4 +1,4 @@
-"""What the first release stored opens whole in this one."""
+"""What earlier releases stored opens whole in this one."""
 
 import hashlib
 import json
@@ -95,6 +95,16 @@ def test_a_bundle_gives_the_risks_that_it_gave():
         uid: screener.screen(next(STORED.glob(f"data/photos/*/{uid}.jpg"))).risk for uid in EXPECTED["risks"]
     }
     assert risks == pytest.approx(EXPECTED["risks"], abs=0.05)
+
+
+def test_a_format_2_bundle_keeps_its_version_and_refers_by_its_melanoma_threshold():
+    screener = Screener.load("skin", model=STORED.with_name("format2") / "bundle.zip")
+    suspect, harmless = (
+        screener.screen(next(STORED.glob(f"data/photos/{start}/*.jpg"))) for start in ("04", "fb")
+    )
+    assert (suspect.outcome, harmless.outcome) == ("refer", "no_warning_signs")
+    assert (suspect.risk, harmless.risk) == pytest.approx((0.036, 0.025), abs=0.02)
+    assert suspect.model == "mobile-skin-c5f2c88b"
 
 
 @pytest.mark.parametrize("path", ["export.zip", "pulled"])
