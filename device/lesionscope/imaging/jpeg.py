@@ -4,6 +4,7 @@ import io
 import mmap
 import struct
 
+import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
@@ -25,7 +26,9 @@ class _ForgetfulFile(JpegImageFile):
         row_bytes = 4 * self.width  # as Pillow holds RGB
         self._memory = mmap.mmap(-1, row_bytes * self.height, mmap.MAP_PRIVATE)
         self._unwanted_bytes = row_bytes * top // mmap.PAGESIZE * mmap.PAGESIZE
-        self.im = Image.frombuffer("RGBX", self.size, self._memory, "raw", "RGBX", 0, 1).im
+        self.im = Image.frombuffer(
+            "RGBX", self.size, np.frombuffer(self._memory, np.uint8), "raw", "RGBX", 0, 1
+        ).im
         self.load()
         self._forget()
 
