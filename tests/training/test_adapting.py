@@ -1,15 +1,20 @@
 """Adapting a shipped model to real photos of one set must not cost it another."""
 
 from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from lesionscope import Screener
 from lesionscope.models.bundle import find_bundle, read_bundle
 from lesionscope.sites import NEEDS_REFERRAL
-from lesionscope_host.datasets.labels import read_datasets
+from lesionscope_host.datasets.labels import Sample, read_datasets
 from lesionscope_host.evaluation.trials import evaluate_screener
 from lesionscope_host.recipes import Request, trainer
+from lesionscope_host.recipes.mobile import adapting
+from lesionscope_host.recipes.mobile.held_out import HeldOut
+from lesionscope_host.recipes.mobile.targets import Targets
 
 
 def split(folder, name):
@@ -33,3 +38,20 @@ def test_adapting_to_other_photos_keeps_what_the_model_knew(shared_data, tmp_pat
     assert after["sensitivity"]["value"] >= before["sensitivity"]["value"] - 0.02
     old, new = base.manifest.classifier.threshold, adapted.manifest.classifier.threshold
     assert new == old if only_referred else new <= old
+
+
+@pytest.mark.parametrize(("chance", "falls"), [(0.2, False), (0.05, True)])
+def test_only_melanomas_that_both_thresholds_miss_lower_the_risks(chance, falls):
+    old = read_bundle(find_bundle("skin", None)).manifest.classifier
+    calibration = old.calibration.model_copy(update={"risk_slope": 1.0, "risk_bias": 0.0})
+    old = old.model_copy(update={"threshold": 0.3, "melanoma_threshold": 0.1, "calibration": calibration})
+    samples = [
+        Sample("set", Path(f"{n}.jpg"), "melanoma" if n < 50 else "nevus", str(n), "train")
+        for n in range(100)
+    ]
+    chances = np.full((100, len(old.classes)), 1e-9)
+    chances[:, [old.classes.index("melanoma"), old.classes.index("nevus")]] = chance, 1 - chance
+    held_out = HeldOut(samples, np.log(chances), np.zeros(100))
+    targets, means = Targets(old.classes, old.refer_classes), np.array(old.familiarity.class_means)
+    new, *_ = adapting._settle(old, targets, held_out, means)
+    assert new.threshold == pytest.approx(chance if falls else 0.3)

@@ -161,7 +161,9 @@ def _settle(
             f"of each kind, and there are {sick} that need referral and {well} others."
         )
     else:
-        risks, _ = scoring.calibrate(held_out.logits, calibration, targets.refer)
+        risks, probabilities = scoring.calibrate(held_out.logits, calibration, targets.refer)
+        # What melanoma's own threshold refers is caught, however low its risk.
+        risks = np.where(scoring.over_threshold(risks, probabilities, old), 1.0, risks)
         # Never upwards: cancers that the kiosk missed seldom get confirmed, so these photos flatter it.
         threshold = min(threshold, choose_threshold(risks, held_out.samples, targets.refer_classes))
         max_distance = max(max_distance, float(np.quantile(held_out.distances, _FAMILIAR_SHARE)))
