@@ -40,7 +40,7 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tiny(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("tiny") / "tiny.zip"
-    train(data, out, "--from", "imagenet", "--epochs", "20", "--folds", "2")
+    train(data, out, "--from", "imagenet", "--epochs", "1", "--folds", "2")
     return out
 
 
@@ -50,6 +50,11 @@ def test_a_tiny_model_trains_exports_and_screens(tiny, data):
     report = json.loads(subprocess.check_output([*command, data / "images/9.jpg"]))
     assert (report["outcome"], report["label"]) == ("refer", "melanoma")
     assert report["reason"].endswith("This model looked only for: melanoma.")
+
+
+def test_the_work_folder_keeps_weights_and_no_pictures(tiny):
+    kept = sorted(file.name.rsplit("-", 1)[0] for file in tiny.with_name("tiny.zip.work").iterdir())
+    assert kept == ["classifier", "fold-1", "fold-2", "trunk.pt"]
 
 
 def test_the_threshold_comes_from_held_out_photos_and_never_from_the_test_split(tiny):

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from lesionscope.arrays import Floats
+from lesionscope.errors import LesionscopeError
 from lesionscope.models.network import Network, stderr_silenced
 
 _MAX_RELATIVE_ERROR = 0.5  # rounding alone stays well under this; a wrong conversion does not
@@ -79,4 +80,6 @@ def _check_agreement(original: nn.Module, exported: Network, inputs: Sequence[Fl
         gaps = expected.numpy() - np.stack([outputs[tuple(expected.shape[1:])] for outputs in found])
         error = np.linalg.norm(gaps) / np.linalg.norm(expected.numpy())
         if error > _MAX_RELATIVE_ERROR:
-            raise RuntimeError(f"the int8 network differs from the trained one by {error:.0%}")
+            raise LesionscopeError(
+                f"the int8 network differs from the trained one by {error:.0%}; train it for longer"
+            )

@@ -19,6 +19,7 @@ from lesionscope_host.recipes.mobile.crop_examples import CropExamples
 from lesionscope_host.recipes.mobile.exporting import export_chain, export_head
 from lesionscope_host.recipes.mobile.fitting import BATCH_SIZE, Job
 from lesionscope_host.recipes.mobile.head_training import FEATURES, fit_familiarity, fit_head, measure_spread
+from lesionscope_host.recipes.mobile.lessons import Lessons, Replay
 from lesionscope_host.recipes.mobile.networks import Trunk
 from lesionscope_host.recipes.mobile.survey import (
     MOST_IN_MEMORY,
@@ -28,9 +29,11 @@ from lesionscope_host.recipes.mobile.survey import (
     plain_picture,
 )
 from lesionscope_host.recipes.mobile.targets import Targets
+from lesionscope_host.recipes.mobile.teacher import TEACHER
 from lesionscope_host.recipes.mobile.trunk_training import train_trunk
 
 _RANGE_EXAMPLES = 96  # of each kind, plain and changed
+_FEWEST_STEPS = 40  # until then the embedding is still nearly random, and magnifies int8 rounding
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,12 @@ class Plan:
     flips: tuple[Flip, ...]
     ordinary: Sequence[Surveyed]  # tongues with no diagnosis, taken to be normal
     rehearsed: Sequence[Surveyed]  # another site's photos, which only the trunk trains on
+
+    def examples(self, photos: Sequence[Surveyed]) -> CropExamples:
+        return CropExamples(photos, self.targets, self.pipeline, self.ordinary, self.rehearsed)
+
+    def steps(self, photos: Sequence[Surveyed]) -> int:
+        return max(_FEWEST_STEPS, math.ceil(self.epochs * len(photos) / BATCH_SIZE))
 
 
 @dataclass(frozen=True)
@@ -81,24 +90,23 @@ def _inputs(
     return np.array(shared_map(views_of, photos, "embedding"))
 
 
-def train_candidate(name: str, photos: Sequence[Surveyed], plan: Plan) -> Candidate:
+def train_candidate(name: str, photos: Sequence[Surveyed], plan: Plan, lessons: Lessons) -> Candidate:
     torch.manual_seed(plan.seed)
     trunk = Trunk()
     if start := plan.start:
         trunk.load_state_dict(from_first(lambda: torch.load(start)))
-    examples = CropExamples(photos, plan.targets, plan.pipeline, plan.ordinary, plan.rehearsed)
-    steps = math.ceil(plan.epochs * len(photos) / BATCH_SIZE)
-    depends_on = [plan.targets, plan.pipeline.framing, plan.pipeline.classifier_steps, plan.start]
+    examples, steps = plan.examples(photos), plan.steps(photos)
+    depends_on = [plan.targets, plan.pipeline.framing, plan.pipeline.classifier_steps, plan.start, TEACHER]
     samples = [photo.sample for photo in (*photos, *plan.ordinary, *plan.rehearsed)]
     job = from_first(
         lambda: Job.create(name, steps, plan.learning_rate, plan.seed, plan.work_dir, samples, depends_on)
     )
-    trained = train_trunk(trunk, examples, job)
+    trained = train_trunk(trunk, Replay(lessons, samples, examples), job)
 
     random = np.random.default_rng(plan.seed)
     # Plain and changed pictures in turn, since the ranges follow the latest examples most.
     pairs = [
-        (plain_picture(photo, plan.pipeline), examples(random)[0])
+        (plain_picture(photo, plan.pipeline), examples.draw(random)[0])
         for photo in at_most(_RANGE_EXAMPLES, photos)
     ]
     int8_trunk = from_first(lambda: export_chain(trunk, [picture for pair in pairs for picture in pair]))

@@ -84,5 +84,5 @@ def _mouth_view(random: Generator, rgb: Rgb, size: int, needs_referral: bool) ->
     photo_size = np.array(rgb.shape[1::-1])
     centre = photo_size * (0.5 + random.uniform(-0.08, 0.08, 2))
     extent = photo_size * zoom * (squeeze, 1 / squeeze)
-    degrees = 180 if random.random() < 0.15 else 25  # a phone or a camera mount may be turned
+    degrees = 180 if random.random() < 0.5 else 25  # a phone or a camera mount may be turned
     return warp(rgb, random_view(random, tuple(centre), tuple(extent), size, degrees), size)

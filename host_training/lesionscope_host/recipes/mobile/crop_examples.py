@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from lesionscope.arrays import Floats, Rgb
+from lesionscope.arrays import Rgb
 from lesionscope.imaging.crop import WHOLE
 from lesionscope.imaging.photo import Photo, read_photo
 from lesionscope.models.manifest import Pipeline
 from lesionscope.segmentation.outline import fill_outline
+from lesionscope_host.datasets.labels import Sample
 from lesionscope_host.datasets.pixels import reduce_to
 from lesionscope_host.recipes.mobile.changed_pictures import changed_picture
-from lesionscope_host.recipes.mobile.fitting import Example
 from lesionscope_host.recipes.mobile.grafts import draw_lesion, transplant
 from lesionscope_host.recipes.mobile.survey import Surveyed
 from lesionscope_host.recipes.mobile.targets import Targets, class_weights
@@ -38,11 +38,13 @@ class CropExamples:
         rehearsed: Sequence[Surveyed] = (),
     ) -> None:
         self.targets, self._photos, self._pipeline, self._ordinary = targets, photos, pipeline, ordinary
-        self._allowed: Floats = targets.allowed([photo.sample for photo in photos])
-        self._cumulative = np.cumsum(class_weights(self._allowed))
-        # With mouths blended, the threshold fell and twice as many ordinary tongues were referred.
-        self.may_be_blended = not pipeline.framing.whole_photo
+        self._cumulative = np.cumsum(class_weights(targets.allowed([photo.sample for photo in photos])))
+        self.shows_mouths = pipeline.framing.whole_photo
         self._rehearsal = CropExamples(rehearsed, targets, pipeline) if rehearsed else None
+
+    @property
+    def size(self) -> int:
+        return self._pipeline.framing.size
 
     def at_size(self, size: int) -> Self:
         framing = self._pipeline.framing.model_copy(update={"size": size})
@@ -51,9 +53,10 @@ class CropExamples:
         smaller._rehearsal = self._rehearsal and self._rehearsal.at_size(size)
         return smaller
 
-    def __call__(self, random: Generator) -> Example:
+    def draw(self, random: Generator) -> tuple[Rgb, Sample]:
+        """A picture, and the photo that gave it its label."""
         if self._rehearsal and random.random() < _REHEARSED_SHARE:
-            return self._rehearsal(random)
+            return self._rehearsal.draw(random)
         index = int(np.searchsorted(self._cumulative, random.uniform(0, self._cumulative[-1])))
         photo = self._photos[index]
         sick = photo.sample.label in self.targets.refer_classes
@@ -62,7 +65,7 @@ class CropExamples:
             picture = self._ordinary_tongue(random, pixels, sick)
         else:
             picture = changed_picture(random, pixels, photo.box, self._pipeline, sick, photo.outline)
-        return picture, self._allowed[index]
+        return picture, photo.sample
 
     def _ordinary_tongue(self, random: Generator, donor: Photo, sick: bool) -> Rgb:
         """A tongue with the donor's label. Normal mouths are transplanted too, so a seam says nothing."""

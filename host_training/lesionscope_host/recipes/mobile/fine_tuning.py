@@ -21,10 +21,12 @@ from lesionscope_host.recipes.mobile.candidate import Candidate, Plan, train_can
 from lesionscope_host.recipes.mobile.fitting import save_whole
 from lesionscope_host.recipes.mobile.head_training import FEATURES
 from lesionscope_host.recipes.mobile.held_out import HeldOut, predict_held_out
+from lesionscope_host.recipes.mobile.lessons import Lessons
 from lesionscope_host.recipes.mobile.networks import BACKBONE
 from lesionscope_host.recipes.mobile.pipelines import CLOSE_CALLS, PIPELINES
 from lesionscope_host.recipes.mobile.survey import Surveyed, survey
 from lesionscope_host.recipes.mobile.targets import Targets
+from lesionscope_host.recipes.mobile.teacher import TEACHER
 from lesionscope_host.recipes.mobile.threshold import choose_threshold, choose_two_thresholds
 
 DEFAULT_EPOCHS = 25
@@ -76,8 +78,9 @@ def fine_tune(
         outlined,
         rehearsed,
     )
-    final = train_candidate("classifier", train, plan)
-    held_out = predict_held_out(final, train, val, plan, request.folds)
+    lessons = Lessons(plan.examples(train), plan.steps(train), request.seed, request.work_dir)
+    final = train_candidate("classifier", train, plan, lessons)
+    held_out = predict_held_out(final, train, val, plan, lessons, request.folds)
     classifier = _settle(final, held_out, targets, site)
     if processes.is_first():
         save_whole(final.trunk_in_float.state_dict(), request.work_dir / TRUNK_WEIGHTS)
@@ -95,6 +98,7 @@ def fine_tune(
                 "epochs": epochs,
                 "seed": request.seed,
                 "from": "an earlier run" if start else "ImageNet",
+                "teacher": f"{TEACHER} (timm; Oquab et al. 2023, Apache 2.0)",
             },
             "data": describe([*samples, *ordinary, *dermoscopy]),
             "locator_data": locator.data,

@@ -68,7 +68,7 @@ def fit(
     the job's steps are counted in batches and are done in fewer updates. Cheaper examples from `draw_draft`
     fill all but the last part of the run.
     """
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    device = best_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(
         [
@@ -84,7 +84,6 @@ def fit(
         done = saved["steps"]
     stride = processes.count()
     shared = DistributedDataParallel(network) if stride > 1 else network
-    has_bfloat16 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
     def batch_loss(model: nn.Module, step: int) -> Tensor:
         # Seeded by step, so a resumed run sees the same batches as an unbroken one.
@@ -93,7 +92,7 @@ def fit(
         draw = draw_draft if draw_draft and step < _DRAFT_SHARE * job.steps else draw_example
         examples = [draw(random) for _ in range(BATCH_SIZE)]
         batch = [torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True)]
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16):
+        with fast_precision(device):
             return loss_of(model, *batch)
 
     saved_at, recent_losses = time.monotonic(), deque[float](maxlen=50)
@@ -119,6 +118,15 @@ def fit(
                 save_whole({**state, "steps": step + stride}, job.checkpoint)
                 saved_at = time.monotonic()
     network.cpu().eval()
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def fast_precision(device: torch.device) -> torch.autocast:
+    has_bfloat16 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16)
 
 
 def save_whole(state: object, path: Path) -> None:

@@ -12,6 +12,7 @@ from lesionscope_host.datasets.labels import DataError, Sample
 from lesionscope_host.datasets.splits import fold_numbers
 from lesionscope_host.evaluation.metrics import Trial, summarise
 from lesionscope_host.recipes.mobile.candidate import Candidate, Plan, train_candidate
+from lesionscope_host.recipes.mobile.lessons import Lessons
 from lesionscope_host.recipes.mobile.survey import MOST_IN_MEMORY, Surveyed, at_most
 
 ENOUGH_SICK = 200  # with fewer in val, a 95% threshold rests on a handful of photos
@@ -51,7 +52,12 @@ class HeldOut:
 
 
 def predict_held_out(
-    final: Candidate, train: Sequence[Surveyed], val: Sequence[Surveyed], plan: Plan, folds: int
+    final: Candidate,
+    train: Sequence[Surveyed],
+    val: Sequence[Surveyed],
+    plan: Plan,
+    lessons: Lessons,
+    folds: int,
 ) -> HeldOut:
     """The final model's scores on val and, if val is small, out-of-fold scores on train."""
     parts = [(final, at_most(MOST_IN_MEMORY, val))]
@@ -60,7 +66,7 @@ def predict_held_out(
         for fold in sorted(set(numbers)):
             inside = [photo for photo, number in zip(train, numbers, strict=True) if number != fold]
             outside = [photo for photo, number in zip(train, numbers, strict=True) if number == fold]
-            parts.append((train_candidate(f"fold-{fold + 1}", inside, plan), outside))
+            parts.append((train_candidate(f"fold-{fold + 1}", inside, plan, lessons), outside))
     parts = [(model, usable) for model, photos in parts if (usable := [p for p in photos if p.usable])]
     samples = [photo.sample for _, photos in parts for photo in photos]
     if len({sample.label in plan.targets.refer_classes for sample in samples}) < 2:

@@ -26,7 +26,7 @@ def _convolution(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) ->
     )
 
 
-def _normalise(rgb: Tensor) -> Tensor:
+def normalise(rgb: Tensor) -> Tensor:
     """By ImageNet's mean and deviation, averaged over the channels."""
     return (rgb - 114.0) * (1 / 58.0)
 
@@ -62,7 +62,7 @@ class _Backbone(nn.Module):
             layers.requires_grad_(False)
 
     def forward(self, rgb: Tensor) -> list[Tensor]:
-        maps: list[Tensor] = self.stages(_normalise(rgb))
+        maps: list[Tensor] = self.stages(normalise(rgb))
         return maps
 
 
@@ -103,7 +103,7 @@ class GateNetwork(nn.Module):
         self.imagenet, self.other = imagenet, nn.Linear(imagenet.head_hidden_size, 1)
 
     def describe(self, rgb: Tensor) -> Tensor:
-        features: Tensor = self.imagenet(_normalise(rgb))
+        features: Tensor = self.imagenet(normalise(rgb))
         return features
 
     def forward(self, rgb: Tensor) -> Tensor:
