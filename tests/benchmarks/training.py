@@ -53,7 +53,7 @@ def write_set(folder, pictures, count, size):
 
 
 def train(data, *options):
-    """Seconds, peak resident megabytes, and the progress bars' median rate in batches a second."""
+    """Seconds, peak resident megabytes, and the training loop's median rate in batches a second."""
     command = [sys.executable, "-m", "lesionscope_host", "train", data, "--site", "dermoscopy"]
     start = time.perf_counter()
     process = subprocess.Popen(
@@ -68,7 +68,7 @@ def train(data, *options):
         sys.exit(f"training failed: {progress[-2000:]}")
     rates = [
         float(number) if unit == "batch/s" else 1 / float(number)
-        for number, unit in re.findall(r"([\d.]+)(batch/s|s/batch)", progress)
+        for number, unit in re.findall(r"([\d.]+)(batch/s|s/batch), loss", progress)
     ]
     return time.perf_counter() - start, usage.ru_maxrss / 1024, statistics.median(rates or [0])
 

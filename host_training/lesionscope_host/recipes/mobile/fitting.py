@@ -95,6 +95,8 @@ def fit(
         with fast_precision(device):
             return loss_of(model, *batch)
 
+    if done < job.steps:
+        draw_example(np.random.default_rng(0))  # a source that is slow to start must not skew the time left
     saved_at, recent_losses = time.monotonic(), deque[float](maxlen=50)
     quiet = done >= job.steps or not processes.is_first()
     with tqdm(None, job.name, job.steps, initial=done, unit="batch", mininterval=2, disable=quiet) as bar:

@@ -30,7 +30,7 @@ DATASETS = {
     NOT_A_SUBJECT: ("other",),
 }
 _STARTS_FROM = {"skin": "dermoscopy"}
-_EPOCHS = {"tongue": 100.0, "dermoscopy": 58.08, "skin": 30.0}
+_EPOCHS = {"tongue": 100.0, "dermoscopy": 58.08, "skin": 66.0}
 _LOCATOR_STEPS = 8000
 _GATE_BATCHES = 200
 _RANGE_EXAMPLES = 200
