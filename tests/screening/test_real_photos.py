@@ -41,7 +41,7 @@ def measured(folder, site):
     [
         ("ham10000", "refer_auc", 0.895),
         ("ham10000", "sensitivity", 0.90),
-        ("pad_ufes_20", "refer_auc", 0.93),
+        ("pad_ufes_20", "refer_auc", 0.95),
         ("pad_ufes_20", "sensitivity", 0.90),
         ("pad_ufes_20", "specificity", 0.58),
         ("oral", "refer_auc", 0.96),
