@@ -24,7 +24,7 @@ from lesionscope_host.recipes.mobile.fitting import BATCH_SIZE, Example, best_de
 from lesionscope_host.recipes.mobile.networks import as_batch
 from lesionscope_host.recipes.mobile.teacher import GRID, TEACHER_WIDTH, Teacher
 
-# The teacher is seven times slower than training, so each lesson is used more than once.
+# The teacher is five times slower than training, so each lesson is used more than once.
 _FEWEST_REPLAYS, _MOST_REPLAYS = 2, 10
 _MOST_LESSONS = 16_000  # 3 GB of disk
 _SPREAD_LESSONS = 512
