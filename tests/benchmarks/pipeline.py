@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import cv2
 import mahotas
 import numpy as np
-import pi_heif
+import pillow_heif
 import urllib3
 from PIL import Image
 from skimage.feature import graycomatrix, graycoprops
@@ -165,7 +165,7 @@ def main():
     if not set(parts) <= set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
     cv2.setNumThreads(1)
-    pi_heif.options.DECODE_THREADS = 1
+    pillow_heif.options.DECODE_THREADS = 1
     photos = [
         (path.name.partition("_")[0], Image.open(path)) for path in sorted(arguments.photos.glob("*.jpg"))
     ]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import Image, UnidentifiedImageError
 
 from lesionscope.arrays import Rgb
@@ -21,7 +21,7 @@ from lesionscope.imaging.formats import SUFFIXES as SUFFIXES
 from lesionscope.imaging.jpeg import Jpeg
 from lesionscope.imaging.orientation import Orientation, Rectangle
 
-pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow's single limit warns about ordinary 108-megapixel phone photos; ours are per format.
 Image.MAX_IMAGE_PIXELS = None
 # Pillow reads EXIF with its TIFF code, which warns about every odd tag. Damage that matters is an error.
