@@ -1,11 +1,12 @@
 import os
+import struct
 from functools import cache
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import ExifTags, Image
 
 from lesionscope.camera.drawings import draw
 from lesionscope.errors import PhotoError
@@ -144,6 +145,19 @@ def test_a_photo_of_over_13_megapixels_in_another_format_is_kept_at_half_size():
     photo = decode_photo(turned(np.asarray(Image.fromarray(RGB).resize((4401, 3001), 0)), "TIFF", 6), "photo")
     assert photo.size == (4401, 3001) and photo.pixels().shape == (1501, 2201, 3)
     assert mean_gap(np.asarray(Image.fromarray(photo.pixels()).resize((200, 120), 0))) < 1
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "HEIF"])
+@pytest.mark.parametrize("tag", [ExifTags.Base.Orientation, ExifTags.Base.XResolution, ExifTags.IFD.Exif])
+@pytest.mark.parametrize("value_type", [1, 3, 5, 7])
+def test_a_tag_with_no_value_does_not_cost_the_photo(kind, tag, value_type):
+    whole, empty = (struct.pack("<HHII", tag, *fields) for fields in ((3, 1, 1), (value_type, 0, 0)))
+    data = encode(
+        RGB[:16, :16],
+        kind,
+        exif=b"Exif\0\0II*\0\x08\0\0\0\x01\0" + (empty if kind == "PNG" else whole) + bytes(4),
+    )
+    assert decode_photo(data.replace(whole, empty), "photo").pixels().shape == (16, 16, 3)
 
 
 @given(seed=st.integers(0, 2**32 - 1))

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from lesionscope.arrays import Floats, Integers, Rgb
+from lesionscope.imaging.exif import exif_tag
 
 ToSrgb = Callable[[Rgb], Rgb]
 
@@ -42,11 +43,7 @@ def srgb_conversion(image: Image.Image) -> ToSrgb | None:
     # Phones may name Display P3, and cameras Adobe RGB, in place of embedding its profile.
     if image.info.get("nclx_profile", {}).get("color_primaries") == _P3_PRIMARIES:
         return partial(_change_primaries, *_DISPLAY_P3)
-    exif = image.getexif()
-    if (
-        ExifTags.IFD.Interop in exif.get_ifd(ExifTags.IFD.Exif)
-        and exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
-    ):
+    if exif_tag(image, ExifTags.Interop.InteropIndex, ExifTags.IFD.Interop) == "R03":
         return partial(_change_primaries, *_ADOBE_RGB)
     return None
 

@@ -19,7 +19,12 @@ _BLOCK_ROWS = 32  # colour is interpolated between rows, so the last block decod
 _PIECES_WHEN_FORGETTING = 16
 
 
-class _ForgetfulFile(JpegImageFile):
+class _JpegFile(JpegImageFile):
+    def _read_dpi_from_exif(self) -> None:
+        """Skipped: nothing needs the resolution, and damage to its tag would stop the file from opening."""
+
+
+class _ForgetfulFile(_JpegFile):
     """Rows can only be decoded from the top. Those above `top` go back to the system as decoding passes."""
 
     def load_from(self, top: int) -> None:
@@ -44,7 +49,7 @@ class Jpeg:
     def __init__(self, data: bytes) -> None:
         self._file, self._length = io.BytesIO(data), len(data)
         # Not Image.open, which also looks into the depth and gain maps that phones append.
-        self.header = JpegImageFile(self._file)
+        self.header = _JpegFile(self._file)
         self.orientation = Orientation.of(self.header)
         (width, height), components, header_end = self.header.size, self.header.layers, self._file.tell()
         # Searched backwards, since a thumbnail's own header comes first.
@@ -74,7 +79,7 @@ class Jpeg:
         self._file.seek(self._height_at)
         self._file.write(struct.pack(">H", min(bottom * reduction + _BLOCK_ROWS, self.header.height)))
         self._file.seek(0)
-        image = _ForgetfulFile(self._file) if top and self.header.mode == "RGB" else JpegImageFile(self._file)
+        image = _ForgetfulFile(self._file) if top and self.header.mode == "RGB" else _JpegFile(self._file)
         image.draft(None, (image.width // reduction, image.height // reduction))
         if isinstance(image, _ForgetfulFile):
             image.decodermaxblock = self._length // _PIECES_WHEN_FORGETTING

@@ -4,6 +4,8 @@ from typing import NamedTuple, Self
 
 from PIL import ExifTags, Image
 
+from lesionscope.imaging.exif import exif_tag
+
 Rectangle = tuple[int, int, int, int]  # left, top, right, bottom, in pixels
 
 
@@ -17,7 +19,7 @@ class Orientation(NamedTuple):
 
     @classmethod
     def of(cls, image: Image.Image) -> Self:
-        return cls(*_BY_TAG.get(image.getexif().get(ExifTags.Base.Orientation, 1), ()))
+        return cls(*_BY_TAG.get(exif_tag(image, ExifTags.Base.Orientation), ()))
 
     def upright_size(self, stored_size: tuple[int, int]) -> tuple[int, int]:
         return stored_size[::-1] if self.swapped else stored_size
@@ -35,7 +37,7 @@ class Orientation(NamedTuple):
         return stored if self.turn is None else stored.transpose(self.turn)
 
 
-_BY_TAG = {
+_BY_TAG: dict[object, tuple[Image.Transpose, bool, bool, bool]] = {
     2: (Image.Transpose.FLIP_LEFT_RIGHT, False, True, False),
     3: (Image.Transpose.ROTATE_180, False, True, True),
     4: (Image.Transpose.FLIP_TOP_BOTTOM, False, False, True),

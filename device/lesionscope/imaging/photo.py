@@ -2,12 +2,11 @@
 
 import io
 import struct
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple, cast
 
 import numpy as np
 import pillow_heif
@@ -24,8 +23,6 @@ from lesionscope.imaging.orientation import Orientation, Rectangle
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow's single limit warns about ordinary 108-megapixel phone photos; ours are per format.
 Image.MAX_IMAGE_PIXELS = None
-# Pillow reads EXIF with its TIFF code, which warns about every odd tag. Damage that matters is an error.
-warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
 
 Edges = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the width and height
 
@@ -137,11 +134,49 @@ class _JpegPhoto(Photo):
             return _upright_rgb(image, orientation, size, part)
 
 
+PhotoSource = str | PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | Rgb | Photo
+
+
+def as_photo(source: PhotoSource) -> Photo:
+    """The photo in a path, a file's bytes, a file open for binary reading, a Pillow image or an RGB array.
+
+    A file is read from its start and left open. An array must be upright and in sRGB already.
+    """
+    match source:
+        case Photo():
+            return source
+        case str() | PathLike():
+            return read_photo(source)
+        case bytes() | bytearray() | memoryview():
+            return decode_photo(bytes(source), "the bytes")
+        case Image.Image():
+            name = str(getattr(source, "filename", "") or "the Pillow image")
+            with _decoding(name):
+                formats.check_pixels(source.size, "PNG", name)
+                return _DecodedPhoto(source)
+        case _ if hasattr(source, "read"):
+            return _read_open(cast("IO[bytes]", source))
+    return Photo(np.asarray(source))
+
+
+def _read_open(file: IO[bytes]) -> Photo:
+    name = str(getattr(file, "name", None) or "the open file")
+    try:
+        if getattr(file, "seekable", bool)():
+            file.seek(0)
+        data = None if isinstance(file, io.TextIOBase) else file.read(formats.MAX_FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise PhotoError(f"{name}: it is closed or cannot be read") from error
+    if not isinstance(data, bytes):
+        raise PhotoError(f"{name}: it is open as text; open it with 'rb'")
+    return decode_photo(data, name)
+
+
 def read_photo(path: str | PathLike[str]) -> Photo:
+    """The photo in a file, which may be a pipe."""
     try:
         with Path(path).open("rb") as file:
-            is_pipe = not file.seekable()
-            return _read(io.BytesIO(file.read(formats.MAX_FILE_BYTES + 1)) if is_pipe else file, str(path))
+            return _read(file, str(path)) if file.seekable() else _read_open(file)
     except OSError as error:
         raise PhotoError(f"{path}: {str(error.strerror).lower()}") from error
 

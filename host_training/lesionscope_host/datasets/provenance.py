@@ -14,6 +14,17 @@ _PUBLIC = {
         "Pacheco et al. 2020, doi:10.17632/zr7vgbcyr2.1; unofficial masks by students",
         "CC BY 4.0; masks unknown",
     ),
+    **dict.fromkeys(
+        ("milk10k", "milk10k_skin", "milk10k_dermoscopy"),
+        ("MILK study team, MILK10k, ISIC Archive 2025", "CC BY-NC"),
+    ),
+    "slice3d": ("ISIC 2024, SLICE-3D Permissive; Kurtansky et al. 2024", "CC BY"),
+    "acral": (
+        "ISIC Archive: Imperial College London; Hospital Clínic de Barcelona and its Department of "
+        "Dermatology; Memorial Sloan Kettering Cancer Center; Hospital Italiano de Buenos Aires; The "
+        "University of Queensland Diamantina Institute, Dermatology Research Centre",
+        "per photo: CC BY, CC BY-NC or CC0",
+    ),
     "ph2": ("Mendonça et al. 2013, the ADDI project", "the publisher's; it may not be passed on"),
     "waterloo": ("University of Waterloo VIP Lab, from DermIS and DermQuest", "unknown"),
     "oral": (
@@ -24,8 +35,8 @@ _PUBLIC = {
     "other": ("COCO and ImageNet samples", "per file, or unknown"),
 }
 _SITES = {
-    "dermoscopy": r"ham10000|isic\d*|ph2",
-    "skin": r"pad_ufes_20|waterloo",
+    "dermoscopy": r"ham10000|isic\d*|ph2|milk10k_dermoscopy|acral",
+    "skin": r"pad_ufes_20|waterloo|milk10k_skin|slice3d",
     "tongue": r"oral|tongue_masks",
 }
 
