@@ -10,6 +10,7 @@ import zipfile
 import zlib
 
 import numpy as np
+from ai_edge_litert.schema_py_generated import Model
 
 from lesionscope.models.bundle import HEAD, MANIFEST, checksum, find_bundle
 from saved_photos import encode
@@ -100,8 +101,6 @@ def with_card(path, entry):
 
 
 def write_bundles(folder):
-    from ai_edge_litert.schema_py_generated import Model  # here, since tflite-runtime lacks it
-
     with zipfile.ZipFile(folder / "many.zip", "w") as archive:
         for number in range(20_000):
             archive.writestr(str(number), b"")

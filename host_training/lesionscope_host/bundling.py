@@ -4,7 +4,7 @@ import contextlib
 import io
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from copy import replace
 from typing import Any
 
 from PIL import Image
@@ -17,6 +17,7 @@ from lesionscope.models.classifier import Classifier
 from lesionscope.screening.answers import read_answers
 from lesionscope.screening.self_test import run_self_test
 from lesionscope.segmentation.locator import Locator
+from lesionscope.shapes import checked
 from lesionscope_host.datasets.labels import Sample
 
 _SICK_NEEDED_TO_VALIDATE = 30
@@ -54,6 +55,7 @@ def assemble(
     **other_fields: Any,
 ) -> Bundle:
     """With no locator among the networks, the bundle uses the shipped locator and gate."""
+    pipeline, classifier = checked(pipeline), checked(classifier)
     borrowed = {} if LOCATOR in networks else shipped_locator(site)
     picture = io.BytesIO()
     Image.fromarray(draw(site, 0, (pipeline.framing.size,) * 2).rgb).save(picture, "PNG")
@@ -65,23 +67,25 @@ def assemble(
         pipeline.framing.size,
     )
     return Bundle(
-        manifest.Manifest(
-            # The oldest format that can hold it, so that a kiosk needs an upgrade only when it must.
-            format_version=2 if classifier.close_calls or classifier.melanoma_threshold is not None else 1,
-            site=site,
-            pipeline=pipeline,
-            classifier=classifier,
-            self_test=self_test,
-            checksums={name: checksum(data) for name, data in files.items()},
-            card={"use": _USE, "looks_for": list(classifier.refer_classes), **card},
-            uses_shipped_locator=True if borrowed else None,
-            **other_fields,
+        checked(
+            manifest.Manifest(
+                # The oldest format that can hold it, so that a kiosk needs an upgrade only when it must.
+                format_version=2
+                if classifier.close_calls or classifier.melanoma_threshold is not None
+                else 1,
+                site=site,
+                pipeline=pipeline,
+                classifier=classifier,
+                self_test=self_test,
+                checksums={name: checksum(data) for name, data in files.items()},
+                card={"use": _USE, "looks_for": list(classifier.refer_classes), **card},
+                uses_shipped_locator=True if borrowed else None,
+                **other_fields,
+            )
         ),
         files | borrowed,
     )
 
 
 def with_card_entries(bundle: Bundle, **entries: Any) -> Bundle:
-    return replace(
-        bundle, manifest=bundle.manifest.model_copy(update={"card": bundle.manifest.card | entries})
-    )
+    return replace(bundle, manifest=replace(bundle.manifest, card=bundle.manifest.card | entries))

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+from copy import replace
 from functools import cache
 from pathlib import Path
 
@@ -83,7 +84,7 @@ class Site:
             name: tuple(step for step in getattr(pipeline, name) if step != without)
             for name in ("classifier_steps", "measurement_steps")
         }
-        return Examiner(self.manifest.site, pipeline.model_copy(update=kept), self.bundle.files)
+        return Examiner(self.manifest.site, replace(pipeline, **kept), self.bundle.files)
 
     def _measured(self, without):
         examiner = self.examiner(without)
@@ -91,7 +92,7 @@ class Site:
 
     def risks(self, step=None, features=(), **settings):
         """The shipped classifier's, with a step left out, features held at their means, or other settings."""
-        classifier = Classifier.load(self.bundle.files, self.manifest.classifier.model_copy(update=settings))
+        classifier = Classifier.load(self.bundle.files, replace(self.manifest.classifier, **settings))
         found = (self.measured(step)[sample.image] for sample in self.test)
         return [
             classifier.classify(picture, {n: v for n, v in values.items() if n not in features}).risk

@@ -53,7 +53,7 @@ def test_a_quoted_number_stays_a_number(read):
     [
         (TEXT.encode("utf-16"), "save it as UTF-8"),
         (TEXT.replace('"', "”").encode(), "not valid TOML.*line 1"),
-        (TEXT.replace("size =", "sise =").encode(), "size: field required"),
+        (TEXT.replace("size =", "sise =").encode(), "sise: unknown field"),
         (TEXT.replace("= 30", "= 0").encode(), "frames_per_second"),
     ],
     ids=["utf-16", "curly quotes", "misspelt", "out of range"],

@@ -16,6 +16,7 @@ from kiosk_support import missing
 from lesionscope import Screener
 from lesionscope.models.bundle import find_bundle, read_bundle, write_bundle
 from lesionscope.models.manifest import Manifest
+from lesionscope.shapes import parse, plain
 from lesionscope_host.cli import program
 from lesionscope_host.datasets.fingerprints import fingerprint
 from lesionscope_host.datasets.labels import read_datasets
@@ -37,13 +38,13 @@ def bundle(tmp_path):
     def write(threshold, trained_on=(), card=None):
         """One that accepts every photo. Each has a version of its own."""
         shipped, number = read_bundle(find_bundle("skin", None)), next(numbers)
-        fields = shipped.manifest.model_dump()
+        fields = plain(shipped.manifest)
         fields["classifier"] |= {"threshold": threshold, "melanoma_threshold": None}
         fields["classifier"]["familiarity"]["max_distance"] = 1e9 + number
         fields["pipeline"]["min_sharpness"] = 0
         fields["pipeline"]["subject_check"] |= dict.fromkeys(SUBJECT_LIMITS, 1)
         fields["card"] = {"trained_on": fingerprint(trained_on)} if card is None else card
-        write_bundle(replace(shipped, manifest=Manifest(**fields)), path := tmp_path / f"{number}.zip")
+        write_bundle(replace(shipped, manifest=parse(Manifest, fields)), path := tmp_path / f"{number}.zip")
         return path
 
     return write

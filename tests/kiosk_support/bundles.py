@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from dataclasses import replace
+from copy import replace
 
 from lesionscope.models.bundle import HEAD, MANIFEST, find_bundle, read_bundle, write_bundle
 
@@ -14,8 +14,8 @@ def shipped_version(site="skin"):
 def variant(path, threshold=0.001, site="skin"):
     """Writes a working bundle of another version, and returns that version."""
     bundle = read_bundle(find_bundle(site, None))
-    classifier = bundle.manifest.classifier.model_copy(update={"threshold": threshold})
-    bundle = replace(bundle, manifest=bundle.manifest.model_copy(update={"classifier": classifier}))
+    classifier = replace(bundle.manifest.classifier, threshold=threshold)
+    bundle = replace(bundle, manifest=replace(bundle.manifest, classifier=classifier))
     write_bundle(bundle, path)
     return bundle.version
 

@@ -1,5 +1,7 @@
 """What refers a photo, and scoring a close call again, flipped."""
 
+from copy import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -21,7 +23,7 @@ EVERY_FLIP = ("left_right", "top_bottom", "both")
 
 def risks_of_each_flip(**settings):
     settings |= {"melanoma_threshold": None}
-    classifier = Classifier.load(BUNDLE.files, BUNDLE.manifest.classifier.model_copy(update=settings))
+    classifier = Classifier.load(BUNDLE.files, replace(BUNDLE.manifest.classifier, **settings))
     views = (PICTURE, PICTURE[::-1], PICTURE[:, ::-1], PICTURE[::-1, ::-1])
     return [classifier.classify(np.ascontiguousarray(view), {}).risk for view in views]
 
@@ -41,9 +43,9 @@ def test_a_photo_far_from_the_threshold_is_scored_once():
 @pytest.mark.parametrize(("factor", "outcome"), [(0.9, "refer"), (1.1, "no_warning_signs")])
 def test_melanomas_own_threshold_refers_whatever_the_risk(factor, outcome):
     def screened(**settings):
-        familiar = BUNDLE.manifest.classifier.familiarity.model_copy(update={"max_distance": 1e9})
+        familiar = replace(BUNDLE.manifest.classifier.familiarity, max_distance=1e9)
         settings |= {"threshold": 1.0, "close_calls": None, "familiarity": familiar}
-        classifier = BUNDLE.manifest.classifier.model_copy(update=settings)
+        classifier = replace(BUNDLE.manifest.classifier, **settings)
         others = {name: getattr(BUNDLE.manifest, name) for name in OTHER_FIELDS}
         bundle = assemble(dict(BUNDLE.files), "skin", BUNDLE.manifest.pipeline, classifier, {}, **others)
         return Screener(bundle).screen(draw("skin", 5).rgb)
@@ -62,7 +64,7 @@ def test_no_risk_jumps_at_the_edge_of_the_margin(threshold, margin):
 @pytest.mark.parametrize(("calls", "version"), [(None, 1), (CloseCalls(flips=("both",), margin=2), 2)])
 def test_a_bundle_is_written_in_the_oldest_format_that_holds_it(tmp_path, calls, version):
     manifest = BUNDLE.manifest
-    classifier = manifest.classifier.model_copy(update={"close_calls": calls, "melanoma_threshold": None})
+    classifier = replace(manifest.classifier, close_calls=calls, melanoma_threshold=None)
     others = {name: getattr(manifest, name) for name in OTHER_FIELDS}
     write_bundle(
         assemble(dict(BUNDLE.files), "skin", manifest.pipeline, classifier, {}, **others), tmp_path / "b"

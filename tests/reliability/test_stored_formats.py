@@ -3,8 +3,11 @@
 import hashlib
 import json
 import shutil
+from copy import replace
 from pathlib import Path
 
+import msgspec
+import numpy as np
 import pytest
 
 from kiosk_support.bundles import shipped_version
@@ -12,6 +15,7 @@ from kiosk_support.clients import Visitor, api_client
 from kiosk_support.fleet import FieldKiosk, Host
 from kiosk_support.kiosks import staged_kiosk
 from lesionscope import Screener
+from lesionscope.models.bundle import read_bundle
 from lesionscope.web.active_models import ActiveModels
 from lesionscope.web.app import create_app
 from lesionscope_host.datasets.loading import load
@@ -47,7 +51,7 @@ def holds(found, expected):
 
 def test_every_record_photo_erasure_setting_and_log_entry_is_there(kiosk, api):
     assert kiosk.audit.latest(999) == EXPECTED["log"]
-    assert holds(kiosk.settings.model_dump(mode="json"), EXPECTED["settings"])
+    assert holds(json.loads(msgspec.json.encode(kiosk.settings)), EXPECTED["settings"])
     assert [row["id"] for row in api.get("/api/v1/records").json["records"]] == [8, 7, 6, 5, 4, 2, 1]
     for record in EXPECTED["records"]:
         assert holds(api.get(f"/api/v1/records/{record['id']}").json, record)
@@ -105,6 +109,20 @@ def test_a_format_2_bundle_keeps_its_version_and_refers_by_its_melanoma_threshol
     assert (suspect.outcome, harmless.outcome) == ("refer", "no_warning_signs")
     assert (suspect.risk, harmless.risk) == pytest.approx((0.036, 0.025), abs=0.02)
     assert suspect.model == "mobile-skin-c5f2c88b"
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("data/models/*.zip")), ids=lambda path: path.stem)
+def test_a_stored_bundle_keeps_the_version_that_names_its_file(path):
+    assert read_bundle(path).version == path.stem
+
+
+def test_a_version_spells_every_kind_of_number_as_it_did():
+    bundle = read_bundle(STORED.with_name("format2") / "bundle.zip")
+    numbers = (1e16, 1e15, 1e-5, 1e-7, 2, -0.0, 5e-324, np.float64(0.1) + 0.2)
+    manifest = replace(
+        bundle.manifest, self_test=replace(bundle.manifest.self_test, class_probabilities=numbers)
+    )
+    assert replace(bundle, manifest=manifest).version == "mobile-skin-1c386b73"
 
 
 @pytest.mark.parametrize("path", ["export.zip", "pulled"])

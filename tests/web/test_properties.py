@@ -91,7 +91,7 @@ def test_the_settings_form_stores_what_was_typed_or_nothing(supervisor, kiosk, n
 
 @sharing_a_kiosk
 @given(
-    st.dictionaries(st.sampled_from(list(Settings.model_fields)), JSON, max_size=2)
+    st.dictionaries(st.sampled_from(Settings.__struct_fields__), JSON, max_size=2)
     | st.fixed_dictionaries(
         {
             "calibrations": st.fixed_dictionaries(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 
@@ -29,7 +29,6 @@ _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.25, 5.0
 _STUCK_SECONDS = 30.0  # longer than any driver's own time-out, and than a calibration
 
 _log = logging.getLogger(__name__)
-_T = TypeVar("_T")
 _Job = tuple[Callable[[], Any], Future[Any]]
 
 
@@ -88,12 +87,12 @@ class Feed:
             self._watch(zoom)
             return self._new_previews.wait_for(newer, seconds)
 
-    def look(self, zoom: int, judge: Callable[[Rgb], _T]) -> _T:
+    def look[T](self, zoom: int, judge: Callable[[Rgb], T]) -> T:
         """What `judge` makes of the next preview at full size.
 
         It runs on the camera's thread, so that however many people watch, one frame is in memory.
         """
-        future: Future[_T] = Future()
+        future: Future[T] = Future()
         with self._new_previews:
             self._looks[future] = zoom, judge
             self._watch(zoom)
@@ -133,12 +132,12 @@ class Feed:
             self._jobs.put(None)
         self._watched_until[zoom] = now + _WATCH_SECONDS
 
-    def _on_camera_thread(self, work: Callable[[], _T], seconds: float) -> _T:
-        future: Future[_T] = Future()
+    def _on_camera_thread[T](self, work: Callable[[], T], seconds: float) -> T:
+        future: Future[T] = Future()
         self._jobs.put((work, future))
         return self._outcome(future, seconds)
 
-    def _outcome(self, future: Future[_T], seconds: float) -> _T:
+    def _outcome[T](self, future: Future[T], seconds: float) -> T:
         try:
             return future.result(seconds)
         except TimeoutError:

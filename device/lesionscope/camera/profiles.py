@@ -2,23 +2,29 @@
 
 import tomllib
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, StrictBool, ValidationError
+from msgspec import Meta, Struct, structs
 
 from lesionscope.camera.protocol import CameraError
+from lesionscope.shapes import Finite, Positive, ShapeError, parse
 
 FOLDER = Path(__file__).with_name("modules")
+_Pixels = Annotated[int, Meta(gt=0)]
 
 
-class Profile(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
-
+class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     sensor: str  # as libcamera names it
-    size: tuple[PositiveInt, PositiveInt]
-    frames_per_second: float = Field(ge=5, le=120)
-    nearest_focus_cm: PositiveFloat | None = None
-    controls: dict[str, StrictBool | int | float] = {}  # libcamera's
+    size: tuple[_Pixels, _Pixels]
+    frames_per_second: Annotated[float, Meta(ge=5, le=120)]
+    nearest_focus_cm: Positive | None = None
+    controls: dict[str, bool | int | Finite] = {}  # libcamera's
+
+    def __post_init__(self) -> None:
+        structs.force_setattr(self, "name", self.name.strip())
+        structs.force_setattr(self, "sensor", self.sensor.strip())
+        structs.force_setattr(self, "controls", {key.strip(): value for key, value in self.controls.items()})
 
 
 def read_profiles() -> dict[str, Profile]:
@@ -44,11 +50,10 @@ def profile_for(sensor: str, resolution: tuple[int, int]) -> Profile:
 
 def _read(path: Path) -> Profile:
     try:
-        return Profile.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        return parse(Profile, tomllib.loads(path.read_text("utf-8-sig")))
     except UnicodeDecodeError as error:
         raise CameraError(f"{path.name}: save it as UTF-8") from error
     except tomllib.TOMLDecodeError as error:
         raise CameraError(f"{path.name}: not valid TOML: {error}") from error
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise CameraError(f"{path.name}: {fault['loc'][0]}: {fault['msg'].lower()}") from error
+    except ShapeError as error:
+        raise CameraError(f"{path.name}: {error}") from error

@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from lesionscope.doctor.finding import Finding
-from lesionscope.models.network import RUNTIME
 from lesionscope.screening.causes import N_
 
 BOARD = Path("/proc/device-tree/model")
@@ -27,13 +26,10 @@ def check_runtime() -> Finding:
         BOARD.read_text().strip("\0\n") if BOARD.exists() else platform.machine(),
         f"lesionscope {version('lesionscope')}",
         f"Python {platform.python_version()}",
-        f"{RUNTIME} {version(RUNTIME)}",
+        f"ai-edge-litert {version('ai-edge-litert')}",
         f"NumPy {np.__version__}",
         f"OpenCV {cv2.__version__}",
     )
-    if RUNTIME == "tflite-runtime":
-        advice = N_("tflite-runtime works, but gets no more fixes. Replace it with ai-edge-litert.")
-        return Finding(N_("Software"), "warning", ", ".join(parts), advice)
     return Finding(N_("Software"), "ok", ", ".join(parts))
 
 

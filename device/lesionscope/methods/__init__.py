@@ -11,21 +11,20 @@ from functools import partial
 from importlib import import_module
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
+from msgspec import Struct
 
 from lesionscope.arrays import Floats, Mask, Rgb
 from lesionscope.errors import BundleError
 from lesionscope.imaging.crop import Box
 from lesionscope.imaging.photo import Photo
 from lesionscope.models.manifest import Method
+from lesionscope.shapes import ShapeError, parse
 
 METHODS = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
 
 
-class MethodParameters(BaseModel):
+class MethodParameters(Struct, frozen=True, forbid_unknown_fields=True):
     """They come from a bundle, so every field needs bounds."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,7 @@ def load_steps(method: Method) -> Steps:
         )
     module = import_module(f"{__name__}.{method.name.replace('-', '_')}")
     try:
-        parameters = module.Parameters.model_validate(method.parameters)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        raise BundleError(f"its method's parameter {place!r} is not valid: {fault['msg']}") from error
+        parameters = parse(module.Parameters, method.parameters)
+    except ShapeError as error:
+        raise BundleError(f"its method's parameter {error.place!r} is not valid: {error.problem}") from error
     return Steps(partial(module.describe, parameters=parameters), frozenset(module.MEASUREMENTS))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, get_args
 
 import numpy as np
-from pydantic import Field
+from msgspec import Meta
 
 from lesionscope.arrays import Floats, Rgb
 from lesionscope.features.colour import colour_statistics
@@ -40,8 +40,8 @@ MEASUREMENTS = (
 )
 
 
-class Parameters(MethodParameters):
-    offsets: Annotated[tuple[Offset, ...], Field(max_length=len(OFFSETS))] = ()
+class Parameters(MethodParameters, frozen=True):
+    offsets: Annotated[tuple[Offset, ...], Meta(max_length=len(OFFSETS))] = ()
 
 
 def modified_deviation(rgb: Rgb) -> Floats:

@@ -5,7 +5,7 @@ from lesionscope.methods import Description, MethodParameters, Subject
 MEASUREMENTS = ()
 
 
-class Parameters(MethodParameters):
+class Parameters(MethodParameters, frozen=True):
     pass
 
 

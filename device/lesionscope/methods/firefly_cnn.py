@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from pydantic import Field
+from msgspec import Meta
 
 from lesionscope.features.suspect_measures import NAMES, suspect_measures
 from lesionscope.methods import Description, MethodParameters, Subject
@@ -14,12 +14,12 @@ from lesionscope.segmentation.suspect_areas import normalise, search_region, sus
 MEASUREMENTS = NAMES
 
 
-class Parameters(MethodParameters):
+class Parameters(MethodParameters, frozen=True):
     cluster_counts: Annotated[
-        tuple[Annotated[int, Field(ge=2, le=40)], ...], Field(min_length=1, max_length=4)
+        tuple[Annotated[int, Meta(ge=2, le=40)], ...], Meta(min_length=1, max_length=4)
     ] = CLUSTER_COUNTS
     distance: Distance = "euclidean"
-    workers: Annotated[int, Field(ge=1, le=16)] = 1
+    workers: Annotated[int, Meta(ge=1, le=16)] = 1
 
 
 def describe(subject: Subject, parameters: Parameters) -> Description:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import cv2
-from pydantic import Field
+from msgspec import Meta
 
 from lesionscope.arrays import Grey, Mask
 from lesionscope.features.frame_texture import NAMES, frame_texture
@@ -16,9 +16,9 @@ SIZE = 512
 MEASUREMENTS = tuple(f"roi_{name}" for name in NAMES)
 
 
-class Parameters(MethodParameters):
-    cut_off: Annotated[float, Field(ge=0.01, le=SIZE / 2)] = 1.0  # cycles a picture
-    order: Annotated[int, Field(ge=1, le=8)] = 1
+class Parameters(MethodParameters, frozen=True):
+    cut_off: Annotated[float, Meta(ge=0.01, le=SIZE / 2)] = 1.0  # cycles a picture
+    order: Annotated[int, Meta(ge=1, le=8)] = 1
 
 
 def enhanced_frame(photo: Photo) -> Grey:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import cv2
 import numpy as np
-from pydantic import Field
+from msgspec import Meta
 
 from lesionscope.arrays import Floats, Mask, Rgb
 from lesionscope.features.sobel_pattern import sobel_pattern
@@ -16,8 +16,8 @@ from lesionscope.segmentation.outline import window_around
 MEASUREMENTS = ()
 
 
-class Parameters(MethodParameters):
-    alpha: Annotated[float, Field(ge=0.1, le=1)]
+class Parameters(MethodParameters, frozen=True):
+    alpha: Annotated[float, Meta(ge=0.1, le=1)]
 
 
 def segmented_lesion(subject: Subject) -> tuple[Rgb, Mask]:

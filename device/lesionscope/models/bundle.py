@@ -11,10 +11,11 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from pydantic import ValidationError
+import msgspec
 
 from lesionscope.errors import BundleError
 from lesionscope.models.manifest import FORMAT_VERSION, Manifest
+from lesionscope.shapes import ShapeError, checked, decode_json, parse
 
 DEFAULT_RECIPE = "mobile"
 SHIPPED = Path(__file__).with_name("shipped")
@@ -42,7 +43,9 @@ class Bundle:
     @cached_property
     def version(self) -> str:
         """Changes with anything that can change a result, and not with the model card."""
-        digest = checksum(self.manifest.model_dump_json(exclude={"card"}, exclude_none=True).encode())
+        fields = msgspec.to_builtins(checked(self.manifest))
+        del fields["card"]
+        digest = checksum(msgspec.json.encode(fields))
         return f"{self.manifest.recipe}-{self.manifest.site}-{digest[:8]}"
 
 
@@ -123,27 +126,23 @@ def _parse_manifest(text: bytes) -> Manifest:
     if sum(map(text.count, (b",", b"[", b":"))) > MAX_MANIFEST_VALUES:  # one of them comes before each value
         raise BundleError(f"its manifest holds over the limit of {MAX_MANIFEST_VALUES:,} values")
     try:
-        return Manifest.model_validate_json(text)
-    except ValidationError as error:
-        faults = error.errors(include_url=False, include_context=False)
-        for fault in faults:
-            version = fault["input"]
-            if fault["loc"] == ("format_version",) and isinstance(version, int) and version > FORMAT_VERSION:
-                raise BundleError(
-                    f"its format {version} is newer than this program; upgrade lesionscope"
-                ) from None
-        place = json.dumps(".".join(map(str, faults[0]["loc"])))
-        raise BundleError(f"its manifest is not valid at {place}: {faults[0]['msg']}") from error
+        match fields := decode_json(text):
+            case {"format_version": int(version)} if version > FORMAT_VERSION:
+                raise BundleError(f"its format {version} is newer than this program; upgrade lesionscope")
+        return parse(Manifest, fields)
+    except ShapeError as error:
+        place = f" at {json.dumps(error.place)}" if error.place else ""
+        raise BundleError(f"its manifest is not valid{place}: {error.problem}") from error
 
 
 def write_bundle(bundle: Bundle, path: Path) -> None:
     """The same bundle always gives the same bytes, and a reader never sees half of them."""
     partial = path.with_name(path.name + ".partial")
-    manifest = bundle.manifest
+    manifest = checked(bundle.manifest)
     borrowed = (LOCATOR, GATE) if manifest.uses_shipped_locator else ()
     files = {name: data for name, data in bundle.files.items() if name not in borrowed}
     with zipfile.ZipFile(partial, "w") as archive:
-        for name, data in {MANIFEST: manifest.model_dump_json(exclude_none=True).encode(), **files}.items():
+        for name, data in {MANIFEST: msgspec.json.encode(manifest), **files}.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)

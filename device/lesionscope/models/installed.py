@@ -11,19 +11,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+import msgspec
 
 from lesionscope.errors import BundleError
 from lesionscope.files import locked, move, private_folder, sync_folder, write_private
 from lesionscope.models.bundle import MAX_UNPACKED_BYTES, Bundle, find_bundle, read_bundle
+from lesionscope.shapes import ShapeError, parse_json
 
 MAX_BUNDLE_BYTES = MAX_UNPACKED_BYTES
 VERSIONS_KEPT = 5  # for each site, besides the shipped one
-Version = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,80}$")]
+Version = Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9-]{1,80}\Z")]
 Trial = Callable[[Bundle], object]  # runs a bundle, and raises BundleError if it does not work here
 
 
-class _Stacks(BaseModel):
+class _Stacks(msgspec.Struct):
     format: Literal[1] = 1
     sites: dict[str, list[Version]] = {}  # oldest first
     second_opinions: dict[str, Version] = {}
@@ -132,7 +133,7 @@ class Installed:
             try:
                 yield stacks
                 if stacks != self._read_stacks():
-                    write_private(self._stacks_file, stacks.model_dump_json().encode())
+                    write_private(self._stacks_file, msgspec.json.encode(stacks))
             finally:
                 named = {f"{version}.zip" for version in self._read_stacks().versions}
                 for path in self._folder.iterdir():
@@ -142,10 +143,10 @@ class Installed:
 
     def _read_stacks(self) -> _Stacks:
         try:
-            return _Stacks.model_validate_json(self._stacks_file.read_bytes())
+            return parse_json(_Stacks, self._stacks_file.read_bytes())
         except FileNotFoundError:
             return _Stacks()
-        except (OSError, ValidationError) as error:
+        except (OSError, ShapeError) as error:
             raise BundleError(
                 f"{self._stacks_file}: unreadable, or from a newer lesionscope; delete it and install again"
             ) from error

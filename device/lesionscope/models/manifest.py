@@ -1,27 +1,31 @@
 """The manifest: everything in a bundle but the networks. docs/bundles.md describes each field."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from msgspec import Meta, Struct
 
+from lesionscope.shapes import Finite, Positive
 from lesionscope.sites import SITES, referral_classes
 
 FORMAT_VERSION = 2
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
-Row = tuple[Annotated[float, Field(ge=-1e12, le=1e12)], ...]  # products must fit float32
+Share = Annotated[float, Meta(ge=0, le=1)]
+Row = tuple[Annotated[float, Meta(ge=-1e12, le=1e12)], ...]  # products must fit float32
 Step = Literal["colour_constancy", "flatten_illumination", "remove_hair"]
 Flip = Literal["left_right", "top_bottom", "both"]
+Name = Annotated[str, Meta(pattern=r"^[a-z0-9-]{1,40}\Z")]
 Group = Literal["nail", "child", "dark_skin"]
 
 
-class _Part(BaseModel):
-    # An unknown field could be a step that this version would silently leave out.
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class _Part(Struct, frozen=True, forbid_unknown_fields=True):
+    """An unknown field could be a step that this version would silently leave out.
+
+    A bundle's version is a hash of these fields in their order, with those that are None left out. So a part
+    has `omit_defaults` if its defaults are all None, and a new field must default to None.
+    """
 
 
-class SubjectCheck(_Part):
+class SubjectCheck(_Part, frozen=True):
     """A photo is sent back when the locator's probability of the named mistake is over its limit."""
 
     other: Share
@@ -31,76 +35,74 @@ class SubjectCheck(_Part):
     look_closer_below: Share
 
 
-class Framing(_Part):
-    size: Annotated[int, Field(ge=32, le=1024)]
+class Framing(_Part, frozen=True):
+    size: Annotated[int, Meta(ge=32, le=1024)]
     whole_photo: bool = False
     context: Positive = 1.0
     min_share: Share = 0.0
-    min_pixels: Annotated[int, Field(ge=0)] = 0
+    min_pixels: Annotated[int, Meta(ge=0)] = 0
 
 
-class Texture(_Part):
-    levels: Annotated[int, Field(ge=2, le=256)]
-    offsets: Annotated[tuple[tuple[int, int], ...], Field(min_length=1, max_length=64)]
+class Texture(_Part, frozen=True):
+    levels: Annotated[int, Meta(ge=2, le=256)]
+    offsets: Annotated[tuple[tuple[int, int], ...], Meta(min_length=1, max_length=64)]
 
 
-class Method(_Part):
+class Method(_Part, frozen=True):
     """A module of `lesionscope.methods`, which describes the photo to the classifier in its own way."""
 
-    name: Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
-    parameters: dict[str, JsonValue] = {}
+    name: Name
+    parameters: dict[str, Any] = {}
 
 
-class Pipeline(_Part):
+class Pipeline(_Part, frozen=True, omit_defaults=True):
     subject_check: SubjectCheck
     framing: Framing
-    min_sharpness: float
+    min_sharpness: Finite
     classifier_steps: tuple[Step, ...]
     measurement_steps: tuple[Step, ...]  # applied after the classifier's
     texture: Texture
     method: Method | None = None
 
 
-class HeadInput(_Part):
+class HeadInput(_Part, frozen=True):
     """The head takes the trunk's mean embedding, then these features, each as (value - mean) / deviation."""
 
     features: tuple[str, ...]
-    mean: tuple[float, ...]
+    mean: tuple[Finite, ...]
     deviation: tuple[Positive, ...]
 
 
-class Calibration(_Part):
+class Calibration(_Part, frozen=True):
     temperature: Positive
-    class_bias: tuple[float, ...]
+    class_bias: tuple[Finite, ...]
     class_shares: tuple[Positive, ...]
     risk_slope: Positive
-    risk_bias: float
+    risk_bias: Finite
 
 
-class Familiarity(_Part):
+class Familiarity(_Part, frozen=True):
     """Where the standardised embeddings lie: a mean for each class of each round of training."""
 
-    class_means: Annotated[tuple[Row, ...], Field(min_length=1)]
+    class_means: Annotated[tuple[Row, ...], Meta(min_length=1)]
     whitening: tuple[Row, ...]
     max_distance: Positive
 
-    @model_validator(mode="after")
-    def _rows_are_even(self) -> Self:
+    def __post_init__(self) -> None:
         if any(len(set(map(len, rows))) > 1 for rows in (self.class_means, self.whitening)):
             raise ValueError("the rows of a matrix must be of one length")
-        return self
 
 
-class CloseCalls(_Part):
+class CloseCalls(_Part, frozen=True):
     """A photo within `margin` of the threshold, in log odds, is scored again under each flip."""
 
-    flips: Annotated[tuple[Flip, ...], Field(min_length=1, max_length=3)]
+    flips: Annotated[tuple[Flip, ...], Meta(min_length=1, max_length=3)]
     margin: Positive
 
 
-class Classifier(_Part):
-    classes: Annotated[tuple[str, ...], Field(min_length=2)]
-    refer_classes: Annotated[tuple[str, ...], Field(min_length=1)]
+class Classifier(_Part, frozen=True, omit_defaults=True):
+    classes: Annotated[tuple[str, ...], Meta(min_length=2)]
+    refer_classes: Annotated[tuple[str, ...], Meta(min_length=1)]
     head_input: HeadInput
     calibration: Calibration
     threshold: Share
@@ -109,8 +111,7 @@ class Classifier(_Part):
     close_calls: CloseCalls | None = None
     melanoma_threshold: Share | None = None  # that class's own probability, at which a photo is referred too
 
-    @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
+    def __post_init__(self) -> None:
         if not set(self.refer_classes) < set(self.classes):
             raise ValueError("the referral classes must be some, but not all, of the classes")
         if self.melanoma_threshold is not None and "melanoma" not in self.refer_classes:
@@ -118,34 +119,31 @@ class Classifier(_Part):
         per_class = (self.calibration.class_bias, self.calibration.class_shares)
         if any(len(values) != len(self.classes) for values in per_class):
             raise ValueError("the calibration must have one entry for each class")
-        return self
 
 
-class SelfTest(_Part):
+class SelfTest(_Part, frozen=True):
     """What the networks gave for the bundle's self-test picture when it was made."""
 
-    subject_probabilities: tuple[float, ...]
-    class_probabilities: tuple[float, ...]
+    subject_probabilities: tuple[Finite, ...]
+    class_probabilities: tuple[Finite, ...]
 
 
-class Manifest(_Part):
+class Manifest(_Part, frozen=True, omit_defaults=True):
     format_version: Literal[1, 2]
-    recipe: Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
+    recipe: Name
     site: str
     pipeline: Pipeline
     classifier: Classifier
     not_validated_on: tuple[Group, ...]
-    measurement_levels: dict[str, tuple[float, float]]
+    measurement_levels: dict[str, tuple[Finite, Finite]]
     self_test: SelfTest
     checksums: dict[str, str]
     card: dict[str, Any]
     uses_shipped_locator: Literal[True] | None = None  # and gate, in place of carrying its own
 
-    @model_validator(mode="after")
-    def _site_is_known(self) -> Self:
+    def __post_init__(self) -> None:
         if self.site not in SITES:
             raise ValueError(f"the site must be one of {', '.join(SITES)}")
-        return self
 
     @property
     def covers_site(self) -> bool:

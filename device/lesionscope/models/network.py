@@ -11,16 +11,11 @@ from weakref import WeakValueDictionary
 
 import cv2
 import numpy as np
+from ai_edge_litert.interpreter import Interpreter
 
 from lesionscope.arrays import Floats, Integers, Rgb
 from lesionscope.errors import BundleError
 
-try:
-    from ai_edge_litert.interpreter import Interpreter
-except ImportError:  # the same runtime under its earlier name
-    from tflite_runtime.interpreter import Interpreter
-
-RUNTIME: str = Interpreter.__module__.partition(".")[0].replace("_", "-")  # the package in use
 MAX_TENSOR_VALUES = 200_000_000  # in all; a small file can ask for any amount of memory
 _first_load = threading.Lock()  # taken once and never released
 

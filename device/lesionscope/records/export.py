@@ -6,6 +6,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
+from copy import replace
 from pathlib import Path
 from typing import Any
 
@@ -45,12 +46,12 @@ def zip_export(store: Store, filters: Filters, scratch_folder: Path) -> Iterator
 def _members(store: Store, filters: Filters) -> Iterator[tuple[str, Iterable[bytes]]]:
     # People are screened while an export runs; all its parts must describe the same records.
     newest = store.summaries(filters, limit=1)
-    filters = filters.model_copy(update={"before": newest[0].id + 1 if newest else 0})
+    filters = replace(filters, before=newest[0].id + 1 if newest else 0)
     yield "export.json", [json.dumps({"format": FORMAT, "revision": store.revision}).encode()]
     yield "records.csv", csv_export(store, filters)
     yield "records.jsonl", (json.dumps(vars(record)).encode() + b"\n" for record in store.records(filters))
     for site in SITES if filters.site is None else [filters.site]:
-        confirmed = store.records(filters.model_copy(update={"site": site}))
+        confirmed = store.records(replace(filters, site=site))
         rows = (list(label_row(record).values()) for record in confirmed if _can_train_on(record))
         if first := next(rows, None):
             yield f"{site}/labels.csv", _csv(LABEL_COLUMNS, itertools.chain([first], rows))

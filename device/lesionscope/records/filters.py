@@ -1,11 +1,12 @@
 """Which records a list or an export is about."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from msgspec import Meta, Struct
 
 from lesionscope.records.record import REFERRAL_STATUSES, fold
+from lesionscope.shapes import plain
 from lesionscope.sites import SITES
 
 _CONDITIONS = {
@@ -23,27 +24,27 @@ _CONDITIONS = {
     "before": "id < :before",
     "changed_after": "+revision > :changed_after",
 }
-_LARGEST_ID = 2**63 - 1
+_Text = Annotated[str, Meta(max_length=200)]
+_Number = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 
-class Filters(BaseModel):
-    # A misspelt filter must not quietly widen an export.
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Filters(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A misspelt filter is refused, since it must not quietly widen an export."""
 
-    q: str | None = Field(default=None, max_length=200)
-    person: str | None = Field(default=None, max_length=200)
-    visit: str | None = Field(default=None, max_length=200)
+    q: _Text | None = None
+    person: _Text | None = None
+    visit: _Text | None = None
     site: Literal[SITES] | None = None  # type: ignore[valid-type]
-    region: str | None = Field(default=None, max_length=200)
+    region: _Text | None = None
     outcome: Literal["refer", "no_warning_signs", "retake"] | None = None
     referral_status: Literal[REFERRAL_STATUSES] | None = None  # type: ignore[valid-type]
     confirmed: bool | None = None
     since: date | None = None
     until: date | None = None
-    before: int | None = Field(default=None, ge=0, le=_LARGEST_ID)
-    changed_after: int | None = Field(default=None, ge=0, le=_LARGEST_ID)
+    before: _Number | None = None
+    changed_after: _Number | None = None
 
     def sql(self) -> tuple[str, dict[str, Any]]:
-        values = self.model_dump(mode="json", exclude_none=True)
+        values = plain(self)
         values |= {name: fold(values[name]) for name in ("q", "person") if name in values}
         return " AND ".join(_CONDITIONS[name] for name in values) or "1", values

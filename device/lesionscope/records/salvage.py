@@ -8,11 +8,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from lesionscope.records.connections import connect, migrate, reserve_numbers, schema_version, table_names
 from lesionscope.records.record import LOST_DETAILS, UID
 from lesionscope.records.settings import Settings
+from lesionscope.shapes import ShapeError, parse_json
 
 _BATCH = 200
 _MOST_MISSES = 20_000  # in a row, before the rest of a table counts as unreadable
@@ -67,8 +66,8 @@ def _is_sound_state(name: str, value: Any) -> bool:
     if name != "settings":
         return isinstance(value, int)
     try:
-        Settings.model_validate_json(value)
-    except ValidationError:
+        parse_json(Settings, value)
+    except ShapeError:
         return False
     return True
 

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterator
+from copy import replace
 from dataclasses import fields
 from datetime import date
 from typing import Any
@@ -127,7 +128,7 @@ class Store:
         """Newest first, a batch at a time, so that a long export holds neither memory nor the database."""
         while rows := self._select("records CROSS JOIN details USING (id)", filters, _BATCH):
             yield from map(self._record, rows)
-            filters = filters.model_copy(update={"before": rows[-1]["id"]})
+            filters = replace(filters, before=rows[-1]["id"])
 
     def counts(self, day: date) -> dict[str, int]:
         """People are visits. One with any referral counts as referred, and as nothing else."""

@@ -1,6 +1,7 @@
 """Check that a bundle's networks give here what they gave where the bundle was made."""
 
 import numpy as np
+from msgspec.structs import asdict
 
 from lesionscope.errors import BundleError, PhotoError
 from lesionscope.imaging.crop import WHOLE, cut
@@ -43,7 +44,7 @@ def check_self_test(bundle: Bundle, examiner: Examiner, classifier: Classifier) 
         found = run_self_test(bundle.files[SELF_TEST], locator, classifier, manifest.pipeline.framing.size)
         gaps = [
             np.abs(np.subtract(values, getattr(manifest.self_test, name))).max(initial=0)
-            for name, values in found
+            for name, values in asdict(found).items()
         ]
     except (ValueError, IndexError, PhotoError) as error:
         raise BundleError("its files do not fit its manifest") from error

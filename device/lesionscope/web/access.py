@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from flask import abort, current_app, g, redirect, request, session, url_for
 from werkzeug import Response
@@ -12,7 +12,6 @@ from werkzeug import Response
 from lesionscope.records.accounts import Account
 from lesionscope.web.entrance import entrance, kiosk
 
-_View = TypeVar("_View", bound=Callable[..., Any])
 _SIGN_IN_ASSETS = ("base.css", "icon.svg")
 
 
@@ -42,10 +41,10 @@ class Actor:
         return right in _RIGHTS[self.role]
 
 
-def needs(right: Right, background: bool = False) -> Callable[[_View], _View]:
+def needs[View: Callable[..., Any]](right: Right, background: bool = False) -> Callable[[View], View]:
     """`background` marks what a page asks for by itself, which does not show that anyone is there."""
 
-    def mark(view: _View) -> _View:
+    def mark(view: View) -> View:
         vars(view).update(right=right, background=background)
         return view
 

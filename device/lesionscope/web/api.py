@@ -1,26 +1,26 @@
 """The JSON API, described in docs/http-api.md."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from flask import Blueprint, abort, request, send_file
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, ConfigDict, Field
+from msgspec import Meta, Struct
 
 from lesionscope.camera.framing import ZOOMS
 from lesionscope.errors import LesionscopeError
 from lesionscope.records.erasures import Erasures
-from lesionscope.records.filters import Filters
 from lesionscope.records.record import Record
 from lesionscope.records.room import free_bytes
 from lesionscope.screening.answers import QUESTIONS
+from lesionscope.shapes import ShapeError, parse_form
 from lesionscope.sites import SITES
 from lesionscope.web import words
 from lesionscope.web.access import Right, actor, audit, needs, who_and_where
 from lesionscope.web.entrance import kiosk
-from lesionscope.web.forms import PersonCode, Review, filled, json_body, requested_filters
+from lesionscope.web.forms import Review, filled, json_body, person_code_of, requested_filters
 from lesionscope.web.pages import models as model_pages
 from lesionscope.web.pages import records as pages
 from lesionscope.web.problems import model_problems, storage_problems
@@ -34,19 +34,19 @@ _PAGE = 100
 _SUPERVISORS_KEYS = ("label", "probabilities")
 
 
-class _Screening(BaseModel):
+class _Screening(Struct):
     """Every other field is an answer, which the triage checks."""
-
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, str | bool | int | float] = Field(init=False)
 
     site: Literal[SITES]  # type: ignore[valid-type]
     region: Literal[tuple(words.REGIONS)] = "other"  # type: ignore[valid-type]
     view: Literal[TONGUE_VIEWS] = "top"  # type: ignore[valid-type]
     keep: bool | None = None
-    person_code: PersonCode | None = None
+    person_code: str | None = None
     visit: str | None = None
-    zoom: int = Field(default=1, ge=min(ZOOMS), le=max(ZOOMS))
+    zoom: Annotated[int, Meta(ge=min(ZOOMS), le=max(ZOOMS))] = 1
+
+    def __post_init__(self) -> None:
+        self.person_code = self.person_code and person_code_of(self.person_code)
 
 
 @blueprint.get("/status")
@@ -72,16 +72,18 @@ def status() -> ResponseReturnValue:
 @needs(Right.SCREEN)
 @takes_an_upload
 def screen_file() -> ResponseReturnValue:
-    wish = _Screening.model_validate(filled(request.form))
-    return _screen(wish, lambda visit, spot, view: screen_upload(visit, spot, view, visit.keep))
+    wish, answers = _wish_and_answers(filled(request.form))
+    return _screen(wish, answers, lambda visit, spot, view: screen_upload(visit, spot, view, visit.keep))
 
 
 @blueprint.post("/captures")
 @needs(Right.SCREEN)
 def screen_capture() -> ResponseReturnValue:
     count_against_rate()
-    wish = json_body(_Screening)
-    return _screen(wish, lambda visit, spot, view: kiosk.capture(visit, spot, view, wish.zoom, visit.keep))
+    wish, answers = _wish_and_answers(json_body())
+    return _screen(
+        wish, answers, lambda visit, spot, view: kiosk.capture(visit, spot, view, wish.zoom, visit.keep)
+    )
 
 
 @blueprint.get("/records")
@@ -106,7 +108,7 @@ def get_record(record_id: int) -> ResponseReturnValue:
 @needs(Right.MANAGE)
 def review_record(record_id: int) -> ResponseReturnValue:
     record = pages.stored_record(record_id)
-    kiosk.store.review(record, json_body(Review).changes_for(record))
+    kiosk.store.review(record, parse_form(Review, json_body()).changes_for(record))
     audit("reviewed", record_id)
     return _as_json(pages.stored_record(record_id))
 
@@ -130,7 +132,7 @@ def erase_person(record_id: int) -> ResponseReturnValue:
 @needs(Right.READ)
 def erasures() -> ResponseReturnValue:
     revision = kiosk.store.revision
-    after = Filters.model_validate(filled(request.args)).changed_after or 0
+    after = requested_filters().changed_after or 0
     cards = sorted(Erasures.of(kiosk.database.folder).cards)
     return {"uids": kiosk.store.erased_after(after), "revision": revision, "cards": cards}
 
@@ -166,13 +168,21 @@ blueprint.get(_RECORD + "/photo.jpg")(pages.photo)
 blueprint.get("/export.<any(csv, zip):kind>")(pages.export)
 
 
-def _screen(wish: _Screening, take: Callable[[Visit, Spot, str], Shot]) -> ResponseReturnValue:
+def _wish_and_answers(fields: Mapping[str, object]) -> tuple[_Screening, dict[str, str]]:
+    wish, answers = parse_form(_Screening, fields), {}
+    for name, value in fields.items():
+        if name not in wish.__struct_fields__:
+            if not isinstance(value, str | int | float):
+                raise ShapeError(name, "expected text, a number, true or false")
+            answers[name] = ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    return wish, answers
+
+
+def _screen(
+    wish: _Screening, answers: dict[str, str], take: Callable[[Visit, Spot, str], Shot]
+) -> ResponseReturnValue:
     if request.args:  # ignoring them could hide a warning sign
         raise LesionscopeError("send the fields in the body, not in the address")
-    answers = {
-        name: ("yes" if value else "no") if isinstance(value, bool) else str(value)
-        for name, value in (wish.model_extra or {}).items()
-    }
     kiosk.screeners[wish.site].decide(None, answers)  # a bad answer is refused before the camera fires
     visit = _visit(wish)
     with visit.lock:

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, jsonify, make_response, render_template, request
 from flask_wtf import CSRFProtect
 from flask_wtf.csrf import CSRFError
-from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from lesionscope.camera.protocol import CameraError
@@ -16,7 +15,6 @@ from lesionscope.web import access, api, overlay, problems, reading, translation
 from lesionscope.web.addresses import LOOPBACK_NAMES, network_addresses, own_names
 from lesionscope.web.cookies import UndatedSessions, cookie_key
 from lesionscope.web.entrance import Entrance, entrance
-from lesionscope.web.forms import explain
 from lesionscope.web.kiosk import Kiosk
 from lesionscope.web.pages import accounts, camera, doctor, models, records, setup, sign_in, storage, visit
 
@@ -57,7 +55,7 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
     CSRFProtect(app).exempt(api.blueprint)
     app.teardown_request(uploads.release_upload)
     app.after_request(_add_headers)
-    for kind in (HTTPException, LesionscopeError, ValidationError):
+    for kind in (HTTPException, LesionscopeError):
         app.register_error_handler(kind, _show_error)
     for module in (visit, camera, records, setup, accounts, models, storage, doctor, sign_in, api):
         app.register_blueprint(module.blueprint)
@@ -113,7 +111,7 @@ def _show_error(error: Exception) -> Response:
         _log.error("%s", error)
         status, detail = 507, ""
     else:
-        status, detail = 503 if isinstance(error, CameraError) else 400, explain(error)
+        status, detail = 503 if isinstance(error, CameraError) else 400, str(error)
     message = (
         words.STALE_PAGE if isinstance(error, CSRFError) else words.ERRORS.get(status, words.ERRORS[400])
     )

@@ -3,26 +3,23 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-_T = TypeVar("_T")
 
 
-class Expiring(Generic[_T]):
+class Expiring[T]:
     """Timed by the monotonic clock. When full, the entry that was used longest ago goes."""
 
     def __init__(self, idle_seconds: Callable[[], float], capacity: int) -> None:
         self._idle_seconds, self._capacity = idle_seconds, capacity
-        self._entries: dict[str, tuple[_T, float]] = {}
+        self._entries: dict[str, tuple[T, float]] = {}
         self._lock = threading.Lock()
 
-    def put(self, key: str, value: _T) -> None:
+    def put(self, key: str, value: T) -> None:
         with self._lock:
             self._entries[key] = (value, time.monotonic())
             if len(self._entries) > self._capacity:
                 del self._entries[min(self._entries, key=lambda other: self._entries[other][1])]
 
-    def get(self, key: str, renew: bool = True) -> _T | None:
+    def get(self, key: str, renew: bool = True) -> T | None:
         self.drop()
         with self._lock:
             if key not in self._entries:
@@ -36,7 +33,7 @@ class Expiring(Generic[_T]):
         with self._lock:
             self._entries.pop(key, None)
 
-    def drop(self, also: Callable[[_T], bool] = lambda value: False) -> None:
+    def drop(self, also: Callable[[T], bool] = lambda value: False) -> None:
         """Drop what has expired, and whatever `also` picks."""
         oldest = time.monotonic() - self._idle_seconds()
         with self._lock:

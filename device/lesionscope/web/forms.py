@@ -2,35 +2,40 @@
 
 import codecs
 import json
+import unicodedata
 from collections.abc import Collection
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from flask import abort, request
-from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, ValidationError
+from msgspec import UNSET, Meta, Struct, UnsetType
 from werkzeug.datastructures import MultiDict
 
 from lesionscope.errors import LesionscopeError
 from lesionscope.records.filters import Filters
 from lesionscope.records.record import DIAGNOSES, REFERRAL_STATUSES, Record
+from lesionscope.shapes import ShapeError, decode_json, parse, parse_form, plain
 
-PersonCode = Annotated[str, StringConstraints(strip_whitespace=True, max_length=40, pattern=r"^[^\p{Cc}]*$")]
-person_code_of = TypeAdapter(PersonCode).validate_python
-_Body = TypeVar("_Body", bound=BaseModel)
+_MAX_PERSON_CODE = 40
 
 
-class Review(BaseModel):
+class Review(Struct, forbid_unknown_fields=True):
     """An empty string clears a field."""
 
-    model_config = ConfigDict(extra="forbid")
-
-    diagnosis: str = ""
-    referral_status: Literal[("", *REFERRAL_STATUSES)] = ""  # type: ignore[valid-type]
-    note: Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")] = ""
+    diagnosis: str | UnsetType = UNSET
+    referral_status: Literal[("", *REFERRAL_STATUSES)] | UnsetType = UNSET  # type: ignore[valid-type]
+    note: Annotated[str, Meta(max_length=2000, pattern=r"^[^\x00]*\Z")] | UnsetType = UNSET
 
     def changes_for(self, record: Record) -> dict[str, str]:
         if self.diagnosis and self.diagnosis not in DIAGNOSES[record.site]:
             raise LesionscopeError(f"diagnosis: choose from {', '.join(DIAGNOSES[record.site])}")
-        return self.model_dump(exclude_unset=True)
+        return dict(plain(self))
+
+
+def person_code_of(typed: str) -> str:
+    code = typed.strip()
+    if len(code) > _MAX_PERSON_CODE or any(unicodedata.category(letter) == "Cc" for letter in code):
+        raise ShapeError("person_code", f"expected one line of at most {_MAX_PERSON_CODE} characters")
+    return code
 
 
 def filled(values: MultiDict[str, str]) -> dict[str, str]:
@@ -39,16 +44,16 @@ def filled(values: MultiDict[str, str]) -> dict[str, str]:
     return {name: value for name, value in values.items() if value.strip()}
 
 
-def json_body(shape: type[_Body]) -> _Body:
+def json_body() -> dict[str, Any]:
     """Windows tools put a byte-order mark first. A repeated name could hide a warning sign."""
     text = request.get_data().removeprefix(codecs.BOM_UTF8)
-    body = shape.model_validate_json(text)
+    body = parse(dict[str, Any], decode_json(text))
     _refuse_repeats(MultiDict(json.loads(text, object_pairs_hook=list)))
     return body
 
 
 def requested_filters() -> Filters:
-    return Filters.model_validate(filled(request.args))
+    return parse_form(Filters, filled(request.args))
 
 
 def one_of(name: str, allowed: Collection[str]) -> str:
@@ -60,17 +65,7 @@ def one_of(name: str, allowed: Collection[str]) -> str:
 
 def with_detail(message: str, error: Exception) -> str:
     """The message is translated; the detail that names the cause is English."""
-    return f"{message} ({explain(error)})"
-
-
-def explain(error: Exception) -> str:
-    """One line that names the field."""
-    if not isinstance(error, ValidationError):
-        return str(error)
-    return "; ".join(
-        ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
-        for problem in error.errors()
-    )
+    return f"{message} ({error})"
 
 
 def _refuse_repeats(values: MultiDict[str, str]) -> None:

@@ -25,6 +25,7 @@ from lesionscope.records.record import Summary
 from lesionscope.records.settings import Calibration, Settings, load_settings, save_settings
 from lesionscope.records.store import Store
 from lesionscope.screening.second_opinion import SecondOpinion
+from lesionscope.shapes import plain
 from lesionscope.sites import SITES
 from lesionscope.web.active_models import ActiveModels
 from lesionscope.web.expiring import Expiring
@@ -104,8 +105,8 @@ class Kiosk:
 
     def change_calibration(self, **changes: Any) -> None:
         with self._settings_lock:
-            changed = {self.camera_kind: self.calibration.model_dump() | changes}
-            self.change_settings(calibrations=self.settings.model_dump()["calibrations"] | changed)
+            changed = {self.camera_kind: plain(self.calibration) | changes}
+            self.change_settings(calibrations=self.settings.calibrations | changed)
 
     def capture(self, visit: Visit, spot: Spot, view: str, zoom: int, with_photo: bool = True) -> Shot:
         return self.screen(visit, spot, view, Photo(self.feed.capture(zoom)), self.camera_kind, with_photo)
@@ -179,7 +180,7 @@ class Kiosk:
 
     def _apply_framing(self) -> None:
         colour = self.calibration.colour
-        self.feed.framing = Framing(self.settings.rotation, ColourLock(**dict(colour)) if colour else None)
+        self.feed.framing = Framing(self.settings.rotation, ColourLock(**plain(colour)) if colour else None)
 
     def _connect_pins(self) -> None:
         """A bad pin must not stop the screening; the set-up page shows the problem."""

@@ -4,7 +4,7 @@ import io
 import threading
 from collections.abc import Callable
 from contextlib import closing
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from cheroot.errors import MaxSizeExceeded
 from cheroot.server import ChunkedRFile
@@ -19,7 +19,6 @@ from lesionscope.web.visit import Shot, Spot, Visit
 MAX_UPLOAD_BYTES = 64_000_000
 MAX_FORM_BYTES = 64_000
 _QUEUE_SECONDS = 10
-_View = TypeVar("_View", bound=Callable[..., Any])
 _decoding = threading.Lock()  # a small file can decode to hundreds of megabytes
 
 
@@ -30,7 +29,7 @@ class InMemoryRequest(Request):
         return io.BytesIO()
 
 
-def takes_an_upload(view: _View) -> _View:
+def takes_an_upload[View: Callable[..., Any]](view: View) -> View:
     vars(view)["takes_an_upload"] = True
     return view
 

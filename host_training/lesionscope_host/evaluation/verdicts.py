@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from msgspec import json
 
 from lesionscope.errors import LesionscopeError
+from lesionscope.shapes import ShapeError, parse_json
 
 
 @dataclass(frozen=True)
@@ -14,9 +15,6 @@ class Verdict:
     against_version: str
     worse: bool
     summary: str
-
-
-_VERDICTS = TypeAdapter(list[Verdict])
 
 
 def verdicts_path(bundle_path: Path) -> Path:
@@ -29,7 +27,7 @@ def record_verdict(bundle_path: Path, verdict: Verdict) -> None:
     verdicts = [*(earlier for earlier in _read(path) if earlier != verdict), verdict]
     partial = path.with_name(path.name + ".partial")
     try:
-        partial.write_bytes(_VERDICTS.dump_json(verdicts, indent=2))
+        partial.write_bytes(json.format(json.encode(verdicts)))
         partial.replace(path)
     except OSError as error:
         raise LesionscopeError(f"{path}: {str(error.strerror).lower()}") from error
@@ -47,10 +45,10 @@ def find_verdict(bundle_path: Path, version: str, against_version: str) -> Verdi
 
 def _read(path: Path) -> list[Verdict]:
     try:
-        return _VERDICTS.validate_json(path.read_bytes())
+        return parse_json(list[Verdict], path.read_bytes())
     except FileNotFoundError:
         return []
     except OSError as error:
         raise LesionscopeError(f"{path}: {str(error.strerror).lower()}") from error
-    except ValidationError as error:
+    except ShapeError as error:
         raise LesionscopeError(f"{path}: damaged; delete it and compare the bundles again") from error

@@ -2,17 +2,17 @@
 
 import hashlib
 import ssl
-from typing import Any, TypeVar
+from typing import Any
 
 import urllib3
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from msgspec import Struct
 
 from lesionscope.models.installed import MAX_BUNDLE_BYTES, Version
+from lesionscope.shapes import ShapeError, parse_json
 from lesionscope.sites import SITES
 from lesionscope_host.fleet.pairings import FleetError, Pairing
 
 _CONNECT_SECONDS, _REPLY_SECONDS = 10, 120
-_T = TypeVar("_T")
 
 
 class NotFoundError(FleetError):
@@ -23,18 +23,18 @@ class NoReplyError(FleetError):
     """The connection broke, so the kiosk may or may not have acted."""
 
 
-class _Storage(BaseModel):
+class _Storage(Struct, frozen=True):
     problems: list[str] = []
 
 
-class Status(BaseModel):
+class Status(Struct):
     clinic_name: str
     role: str
     camera: dict[str, str | None]
     models: dict[str, Version]
     model_problems: list[str]
-    storage: _Storage = _Storage()
     today: dict[str, int]
+    storage: _Storage = _Storage()
 
 
 def offered_fingerprint(host: str, port: int) -> str:
@@ -72,10 +72,10 @@ class Client:
             raise FleetError("the kiosk screens other sites than this program knows; upgrade both")
         return status
 
-    def ask(self, shape: type[_T], method: str, path: str, **options: Any) -> _T:
+    def ask[T](self, shape: type[T], method: str, path: str, **options: Any) -> T:
         try:
-            return TypeAdapter(shape).validate_json(self.request(method, path, **options))
-        except ValidationError as error:
+            return parse_json(shape, self.request(method, path, **options))
+        except ShapeError as error:
             raise FleetError(f"the reply to {path} was not understood; upgrade both sides") from error
 
     def request(self, method: str, path: str, **options: Any) -> bytes:
@@ -111,6 +111,6 @@ def _refusal(status: int, body: bytes) -> str:
     if status == 403:
         return "the token's role may not do this; pair with a supervisor's token"
     try:
-        return TypeAdapter(dict[str, str]).validate_json(body)["error"]
-    except (ValidationError, KeyError):
+        return parse_json(dict[str, str], body)["error"]
+    except (ShapeError, KeyError):
         return f"the kiosk answered {status}: {' '.join(body[:200].decode(errors='replace').split())}"

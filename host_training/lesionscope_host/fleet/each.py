@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
 
 import click
 from platformdirs import user_config_path
@@ -14,7 +13,6 @@ from lesionscope_host.fleet.client import Client
 from lesionscope_host.fleet.pairings import Pairing
 
 _AT_ONCE = 8
-_T = TypeVar("_T")
 
 kiosks_argument = click.argument("kiosks", nargs=-1, metavar="[KIOSK]...")
 fleet_option = click.option(
@@ -28,12 +26,12 @@ fleet_option = click.option(
 )
 
 
-def on_each(
-    kiosks: dict[str, Pairing], work: Callable[[Client], _T]
-) -> Iterator[tuple[str, _T | LesionscopeError]]:
+def on_each[T](
+    kiosks: dict[str, Pairing], work: Callable[[Client], T]
+) -> Iterator[tuple[str, T | LesionscopeError]]:
     """Each kiosk's name and result, as they come. One that fails holds up no other."""
 
-    def attempt(name: str) -> tuple[str, _T | LesionscopeError]:
+    def attempt(name: str) -> tuple[str, T | LesionscopeError]:
         try:
             with closing(Client(name, kiosks[name])) as client:
                 return name, work(client)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from msgspec import Meta, Struct, json
 
 from lesionscope.errors import LesionscopeError
 from lesionscope.files import private_folder, write_private
+from lesionscope.shapes import ShapeError, parse, parse_json
 
 _NAME = r"[a-z0-9][a-z0-9_-]{0,39}"  # it names a folder, on any file system
 
@@ -17,16 +18,19 @@ class FleetError(LesionscopeError):
     """A kiosk that is unknown, out of reach, or refuses."""
 
 
-class Pairing(BaseModel):
+class Pairing(Struct):
     host: str
     port: int
-    token: str = Field(repr=False)
-    fingerprint: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]  # an empty one would pin nothing
+    token: str
+    fingerprint: Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]  # an empty one would pin nothing
+
+    def __repr__(self) -> str:
+        return f"Pairing({self.host}:{self.port})"  # never the token
 
 
-class _Fleet(BaseModel):
+class _Fleet(Struct):
     format: Literal[1] = 1
-    kiosks: dict[Annotated[str, Field(pattern=f"^{_NAME}$")], Pairing] = {}
+    kiosks: dict[Annotated[str, Meta(pattern=rf"^{_NAME}\Z")], object] = {}  # each is a Pairing
 
 
 def kiosk_name(typed: str) -> str:
@@ -39,20 +43,27 @@ def read_pairings(path: Path) -> dict[str, Pairing]:
     if not path.exists():
         return {}
     try:
-        return _Fleet.model_validate_json(path.read_text(encoding="utf-8-sig")).kiosks
+        kiosks = parse_json(_Fleet, path.read_text(encoding="utf-8-sig")).kiosks
+        return {name: _pairing(name, fields) for name, fields in kiosks.items()}
     except UnicodeDecodeError:
         cause = "not UTF-8 text"
-    except ValidationError as error:  # not chained: its full message would quote the tokens
-        fault = error.errors()[0]
-        cause = f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip()
+    except ShapeError as error:
+        cause = str(error)
     raise FleetError(
         f"{path}: damaged, or from a newer lesionscope ({cause}); mend it, or delete it and pair again"
     )
 
 
+def _pairing(name: str, fields: object) -> Pairing:
+    try:
+        return parse(Pairing, fields)
+    except ShapeError as error:
+        raise ShapeError(f"kiosks.{name}.{error.place}".rstrip("."), error.problem) from None
+
+
 def write_pairings(path: Path, kiosks: dict[str, Pairing]) -> None:
     private_folder(path.parent)
-    write_private(path, _Fleet(kiosks=kiosks).model_dump_json(indent=2).encode())
+    write_private(path, json.format(json.encode(_Fleet(kiosks=dict(kiosks)))))
 
 
 def choose_pairings(path: Path, names: Sequence[str]) -> dict[str, Pairing]:

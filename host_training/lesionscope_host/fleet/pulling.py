@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from msgspec import Struct, json
 
 from lesionscope.errors import BundleError
 from lesionscope.files import locked, private_folder, write_private
@@ -21,29 +21,30 @@ from lesionscope.models.bundle import read_bundle
 from lesionscope.records.erasures import Erasures
 from lesionscope.records.labels import LABEL_COLUMNS, image_path, label_row, person_of
 from lesionscope.records.record import UID, Record, Summary
+from lesionscope.shapes import ShapeError, parse_json
 from lesionscope.sites import SITES
 from lesionscope_host.fleet.client import Client, NotFoundError
 from lesionscope_host.fleet.pairings import FleetError
 
 
-class _Page(BaseModel):
+class _Page(Struct):
     records: list[Summary]
     next_before: int | None
 
 
-class _Erasures(BaseModel):
+class _Erasures(Struct):
     uids: set[str]
     cards: set[str] = set()
 
 
-class _Copy(BaseModel):
+class _Copy(Struct):
     id: int
     revision: int
     site: str
     row: dict[str, str] | None  # None for a record that has no usable photo
 
 
-class _Copies(BaseModel):
+class _Copies(Struct):
     format: Literal[1] = 1
     records: dict[str, _Copy] = {}
 
@@ -142,13 +143,13 @@ def _drop(uids: set[str], copies: dict[str, _Copy], folder: Path) -> int:
 
 def _read_copies(path: Path) -> _Copies:
     try:
-        return _Copies.model_validate_json(path.read_bytes()) if path.exists() else _Copies()
-    except ValidationError as error:
+        return parse_json(_Copies, path.read_bytes()) if path.exists() else _Copies()
+    except ShapeError as error:
         raise FleetError(f"{path}: damaged, or from a newer lesionscope; delete it and pull again") from error
 
 
 def _write_tables(copies: _Copies, folder: Path) -> None:
-    write_private(folder / "pulled.json", copies.model_dump_json().encode())
+    write_private(folder / "pulled.json", json.encode(copies))
     oldest_first = sorted(copies.records.values(), key=lambda copy: copy.id)
     for site in SITES:
         table = folder / site / "labels.csv"

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Sequence
+from copy import replace
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,11 +19,10 @@ from lesionscope.models.scoring import join_inputs
 from lesionscope.screening.examiner import Examiner, View
 from lesionscope.screening.stopwatch import Stopwatch
 from lesionscope.segmentation.outline import trace_outline
+from lesionscope.shapes import checked, plain
 from lesionscope_host.datasets.pixels import load_mask
 from lesionscope_host.datasets.samples import Sample
 from lesionscope_host.processes import shared_map
-
-Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,11 @@ class Describer:
 
     def __init__(self, site: str, method: Method | None = None, given_masks: bool = False) -> None:
         self.default = read_bundle(find_bundle(site, None))
-        self.pipeline = self.default.manifest.pipeline.model_copy(update={"method": method})
+        self.pipeline = replace(self.default.manifest.pipeline, method=method)
         self._examiner = Examiner(site, self.pipeline, self.default.files)
         self._given_masks = given_masks
 
-    def map_subjects(self, work: Callable[[Subject], Made], samples: Sequence[Sample]) -> list[Made]:
+    def map_subjects[Made](self, work: Callable[[Subject], Made], samples: Sequence[Sample]) -> list[Made]:
         """For trying several variants of a method's steps on each photo. Nothing is kept."""
 
         def on_sample(sample: Sample) -> Made:
@@ -63,7 +62,7 @@ class Describer:
         steps = [
             version("lesionscope"),
             self.default.version,
-            self.pipeline.model_dump_json(),
+            plain(checked(self.pipeline)),
             self._given_masks,
         ]
         folder = work_dir / f"described-{checksum(repr(steps).encode())[:12]}"

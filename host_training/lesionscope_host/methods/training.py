@@ -1,6 +1,7 @@
 """From a recipe's design to a calibrated int8 bundle."""
 
 from collections.abc import Sequence
+from copy import replace
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ def train_method(request: Request, design: Design) -> Bundle:
         head_input=final.spread,
         calibration=calibration,
         threshold=choose_threshold(risks, held_out.samples, refer_classes),
-        familiarity=final.familiarity.model_copy(update={"max_distance": max_distance}),
+        familiarity=replace(final.familiarity, max_distance=max_distance),
     )
     sick = [sample.label in refer_classes for sample in held_out.samples]
     groups = [sample.group for sample in held_out.samples]

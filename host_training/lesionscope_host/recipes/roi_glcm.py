@@ -18,6 +18,7 @@ from lesionscope.models.bundle import Bundle
 from lesionscope.models.manifest import Method
 from lesionscope.models.scoring import join_inputs
 from lesionscope.segmentation.otsu_roi import find_roi
+from lesionscope.shapes import plain
 from lesionscope.sites import NEEDS_REFERRAL
 from lesionscope_host.datasets.pixels import load_mask
 from lesionscope_host.datasets.samples import Sample
@@ -107,7 +108,7 @@ def train(request: Request) -> Bundle:
     design = Design(
         recipe="roi-glcm",
         network=f"{'-'.join(map(str, (len(SIX), *_HIDDEN, len(classes))))} log-sigmoid perceptron",
-        method=Method(name="roi-glcm", parameters=parameters.model_dump()),
+        method=Method(name="roi-glcm", parameters=plain(parameters)),
         classes=classes,
         features=SIX,
         fit_head=lambda examples: fit_network(examples.standard, examples.labels, len(classes), steps),

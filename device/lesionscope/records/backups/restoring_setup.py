@@ -11,6 +11,7 @@ from lesionscope.records.connections import reserve_numbers
 from lesionscope.records.database import Database
 from lesionscope.records.record import fold
 from lesionscope.records.settings import Settings, load_settings, save_settings
+from lesionscope.shapes import parse_json
 
 _KINDS = ("users", "tokens")
 _ENTRIES_AT_A_TIME = 1000  # a running kiosk waits for each batch
@@ -83,7 +84,7 @@ def restore_access(backup: Contents, database: Database) -> Iterator[str]:
 
 def restore_settings(backup: Contents, database: Database) -> Iterator[str]:
     stored = backup.tables.execute("SELECT value FROM state WHERE name = 'settings'").fetchone()[0]
-    theirs = Settings.model_validate_json(stored)
+    theirs = parse_json(Settings, stored)
     with database.transaction():
         ours = load_settings(database)
         camera = {"last_real_camera": ours.last_real_camera or theirs.last_real_camera}

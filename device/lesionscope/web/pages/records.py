@@ -12,6 +12,7 @@ from lesionscope.records.damage import set_aside_copies
 from lesionscope.records.export import csv_export, zip_export
 from lesionscope.records.filters import Filters
 from lesionscope.records.record import DIAGNOSES, Record
+from lesionscope.shapes import parse_form, plain
 from lesionscope.web import overlay, reading, words
 from lesionscope.web.access import Right, audit, needs, who_and_where
 from lesionscope.web.entrance import kiosk
@@ -93,8 +94,8 @@ def earlier(record_id: int) -> ResponseReturnValue:
 @needs(Right.MANAGE)
 def review(record_id: int) -> ResponseReturnValue:
     record = stored_record(record_id)
-    given = {name: request.form[name] for name in Review.model_fields if name in request.form}
-    kiosk.store.review(record, Review.model_validate(given).changes_for(record))
+    given = {name: request.form[name] for name in Review.__struct_fields__ if name in request.form}
+    kiosk.store.review(record, parse_form(Review, given).changes_for(record))
     audit("reviewed", record_id)
     flash(_("Saved."))
     return redirect(url_for("records.show", record_id=record_id), 303)
@@ -122,7 +123,7 @@ def erase(record_id: int) -> ResponseReturnValue:
 def export(kind: str) -> Response:
     filters = requested_filters()
     # The values are left out: a search may be for a person, and the log outlives an erasure.
-    audit("exported", " ".join([kind, *filters.model_dump(exclude_none=True)]))
+    audit("exported", " ".join([kind, *plain(filters)]))
     if kind == "csv":
         response = Response(csv_export(kiosk.store, filters), mimetype="text/csv")
     else:

@@ -2,14 +2,16 @@
 
 from dataclasses import asdict
 from datetime import date
+from typing import Annotated
 
 import segno
 from flask import Blueprint, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import BaseModel, Field, ValidationError
+from msgspec import Meta, Struct
 
 from lesionscope.camera.white_card import NotAWhiteCardError
 from lesionscope.records import retention
+from lesionscope.shapes import ShapeError, parse_form
 from lesionscope.web.access import Right, audit, needs
 from lesionscope.web.addresses import network_urls
 from lesionscope.web.certificate import fingerprint
@@ -22,9 +24,9 @@ blueprint = Blueprint("setup", __name__, url_prefix="/setup")
 _SCALED_SITES = ("skin", "dermoscopy")
 
 
-class _Ruler(BaseModel):
-    millimetres: float = Field(ge=1, le=200)
-    span: float = Field(ge=0.05, le=1)  # between the two lines, as a share of the picture's width
+class _Ruler(Struct):
+    millimetres: Annotated[float, Meta(ge=1, le=200)]
+    span: Annotated[float, Meta(ge=0.05, le=1)]  # between the two lines, as a share of the picture's width
 
 
 @blueprint.route("", methods=["GET", "POST"])
@@ -75,7 +77,7 @@ def scale() -> ResponseReturnValue:
         return render_template("setup/scale.html", sites=_SCALED_SITES)
     scales = {}
     if "clear" not in request.form:
-        site, ruler = one_of("site", _SCALED_SITES), _Ruler.model_validate(request.form.to_dict())
+        site, ruler = one_of("site", _SCALED_SITES), parse_form(_Ruler, request.form.to_dict())
         pixels = ruler.span * kiosk.feed.capture().shape[1]
         scales = kiosk.calibration.mm_per_pixel | {site: ruler.millimetres / pixels}
     kiosk.change_calibration(mm_per_pixel=scales)
@@ -103,7 +105,7 @@ def _numbers(*names: str) -> dict[str, str | None]:
 def _save(template: str, **changes: str | None) -> ResponseReturnValue:
     try:
         kiosk.change_settings(**changes)
-    except ValidationError as error:
+    except ShapeError as error:
         flash(with_detail(_("Nothing was saved. Check the values."), error), "problem")
         return render_template(template), 400
     return _saved()

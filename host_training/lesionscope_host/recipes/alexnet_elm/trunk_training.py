@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from copy import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from lesionscope_host.recipes.mobile.pipelines import PIPELINES
 _EPOCHS, _FEWEST_STEPS = 6, 300
 _LEARNING_RATE = 1.5e-3
 # The paper corrects no colours.
-_PIPELINE = PIPELINES["dermoscopy"].model_copy(update={"classifier_steps": ()})
+_PIPELINE = replace(PIPELINES["dermoscopy"], classifier_steps=())
 
 
 def train_trunk(

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from lesionscope import sites
 from lesionscope.methods.firefly_cnn import Parameters
 from lesionscope.models.manifest import Method
+from lesionscope.shapes import plain
 from lesionscope_host.datasets.samples import Sample
 
 SITE = "tongue"
 CLASSES = sites.CLASSES[SITE]  # abnormal first
-METHOD = Method(name="firefly-cnn", parameters=Parameters().model_dump(mode="json"))
+METHOD = Method(name="firefly-cnn", parameters=plain(Parameters()))
 
 
 def showing_tongue(samples: Sequence[Sample]) -> list[Sample]:
