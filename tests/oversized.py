@@ -117,7 +117,7 @@ def write_bundles(folder):
         folder / "many.zip": "over the limit of 100 files",
         with_card(folder / "long.zip", f'"{"a" * 17_000_000}"'): "manifest.json is over the limit of 16 MB",
         with_card(folder / "wide.zip", f"[{'[],' * 5_000_000}0]"): "over the limit of 250,000 values",
-        with_card(folder / "deep.zip", "[" * 100_000 + "]" * 100_000): "recursion limit exceeded",
+        with_card(folder / "deep.zip", "[" * 100_000 + "]" * 100_000): "nested over the limit",
         greedy: "network in the bundle is over the limit of 200,000,000 values",
     }
 

@@ -77,6 +77,7 @@ def test_the_version_follows_the_threshold_and_not_the_card(tmp_path):
         (lambda m: m["self_test"].update(class_probabilities=[0.5] * 6), "fails its self-test"),
         (lambda m: m["classifier"]["familiarity"]["whitening"][0].pop(), "classifier.familiarity"),
         (lambda m: m["classifier"]["familiarity"]["whitening"][0].__setitem__(0, 1e308), "whitening.0.0"),
+        (lambda m: m["classifier"]["calibration"].update(temperature=1e-320), "fails its self-test"),
         (lambda m: m.update(site="tongue"), "for tongue, not skin"),
     ],
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from kiosk_support.clients import Visitor
+from kiosk_support.clients import Visitor, api_client
 from kiosk_support.fixtures import kiosk as kiosk
 from lesionscope.web.app import create_app
 
@@ -23,3 +23,8 @@ def screen(screen_app):
 @pytest.fixture
 def supervisor(network_app):
     return Visitor(network_app, "supervisor")
+
+
+@pytest.fixture
+def api(network_app, kiosk):
+    return api_client(network_app, kiosk.accounts.add_token("test", "supervisor"))

@@ -3,11 +3,10 @@
 import json
 from contextlib import closing
 
-import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kiosk_support.clients import api_client, send_photo
+from kiosk_support.clients import send_photo
 from kiosk_support.kiosks import a_record
 from kiosk_support.stand_ins import drawing, encoded
 from lesionscope.records.database import Database, StorageError
@@ -24,11 +23,6 @@ JSON = st.recursive(
 NUMBERS = st.integers(-5, 2000).map(str) | st.text("0123456789 .,-+e_٣", max_size=5)
 FIELDS = "site region view zoom keep visit person_code diagnosis referral_status note age q since before"
 PHOTO = encoded(drawing()[::4, ::4])
-
-
-@pytest.fixture
-def api(network_app, kiosk):
-    return api_client(network_app, kiosk.accounts.add_token("test", "supervisor"))
 
 
 def is_clear(reply):

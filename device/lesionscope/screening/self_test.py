@@ -48,5 +48,5 @@ def check_self_test(bundle: Bundle, examiner: Examiner, classifier: Classifier) 
         ]
     except (ValueError, IndexError, PhotoError) as error:
         raise BundleError("its files do not fit its manifest") from error
-    if not max(gaps) <= _TOLERANCE:
+    if not all(gap <= _TOLERANCE for gap in gaps):  # so that NaN fails too
         raise BundleError("it fails its self-test on this machine")

@@ -58,7 +58,7 @@ def fit_cnn(pictures: Sequence[Rgb], labels: Integers, epochs: float, seed: int)
     optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, len(batches))
     for batch in batches:
-        inputs = torch.from_numpy(np.stack([augmented(pictures[index], random) for index in batch]))
+        inputs = torch.from_numpy(np.stack([augmented(pictures[i], random) for i in batch.tolist()]))
         optimiser.zero_grad()
         logits = network(inputs.permute(0, 3, 1, 2).float())
         functional.cross_entropy(logits, torch.from_numpy(labels[batch])).backward()
