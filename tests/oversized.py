@@ -49,7 +49,7 @@ def claiming(kind, width, height, **options):
     elif kind == "PNG":
         change(">II", across, down)
         struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
-    elif kind == "HEIF":
+    elif kind in ("HEIF", "AVIF"):
         change(">II", across, down)
     elif kind == "WEBP":
         change("<HH", across, down)
@@ -69,6 +69,7 @@ def write_photos(folder):
             "JPEG", 8000, 7000, progressive=True, subsampling=0
         ),
         "24 megapixels for WEBP": claiming("WEBP", 16000, 16000),
+        "24 megapixels for AVIF": claiming("AVIF", 6000, 5000),
         **{
             f"52 megapixels for {kind}": claiming(kind, 20000, 20000)
             for kind in ("PNG", "HEIF", "BMP", "TIFF")

@@ -20,11 +20,12 @@ STORED = {
     7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
     8: lambda a: np.rot90(a, -1),
 }
-# The x and y of each space's red, green and blue. All three have the white of D65.
+# The x and y of each space's red, green and blue. All have the white of D65.
 PRIMARIES = {
     "sRGB": ((0.64, 0.33), (0.30, 0.60), (0.15, 0.06)),
     "Display P3": ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06)),
     "Adobe RGB": ((0.64, 0.33), (0.21, 0.71), (0.15, 0.06)),
+    "BT.2020": ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
 }
 D65, D50 = np.array([0.95046, 1, 1.08906]), np.array([0.9642, 1, 0.8249])
 BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
@@ -97,14 +98,40 @@ def as_a_cameras_adobe_rgb(rgb):
     return encode(in_space(rgb, "Adobe RGB"), "JPEG", exif=exif)
 
 
-def as_heic_that_names_p3(rgb):
-    named = {
-        "color_primaries": 12,
+def naming(rgb, kind, primaries, curve=13):
+    """A HEIF or an AVIF that names its colours by the code points of ITU-T H.273."""
+    plain = {
+        "color_primaries": 1,
         "transfer_characteristics": 13,
         "matrix_coefficients": 6,
         "full_range_flag": 1,
     }
-    return encode(in_space(rgb, "Display P3"), "HEIF", **named)
+    data = encode(rgb, kind, **plain if kind == "HEIF" else {"quality": 95, "speed": 10})
+    assert b"nclx\0\1\0\x0d" in data
+    return data.replace(b"nclx\0\1\0\x0d", b"nclx" + struct.pack(">HH", primaries, curve))
+
+
+def in_named_space(rgb, kind, space):
+    return naming(in_space(rgb, space), kind, {"Display P3": 12, "BT.2020": 9}[space])
+
+
+def as_dicom(rgb, jpeg=None, syntax=None, **tags):
+    """A dermoscopic photograph: its pixels as they are, or wrapping `jpeg`."""
+    import pydicom
+
+    dicom = pydicom.Dataset()
+    dicom.SOPClassUID, dicom.Modality = pydicom.uid.DermoscopicPhotographyImageStorage, "DMS"
+    dicom.set_pixel_data(rgb, "RGB" if rgb.ndim == 3 else "MONOCHROME2", 8)
+    if jpeg:
+        dicom.PixelData, dicom.PhotometricInterpretation = pydicom.encaps.encapsulate([jpeg]), "YBR_FULL_422"
+        dicom.file_meta.TransferSyntaxUID = pydicom.uid.JPEGBaseline8Bit
+    if syntax == "RLELossless":
+        dicom.compress(pydicom.uid.RLELossless)
+    elif syntax:
+        dicom.file_meta.TransferSyntaxUID = getattr(pydicom.uid, syntax)
+    dicom.update(tags)
+    dicom.save_as(file := io.BytesIO(), enforce_file_format=True)
+    return file.getvalue()
 
 
 def with_sixteen_bits(rgb, suffix):
@@ -138,7 +165,8 @@ NEARLY_THE_SAME = {
     "WebP": partial(encode, kind="WEBP", method=0),
     "HEIC": partial(encode, kind="HEIF"),
     "HEIC in orientation 6": partial(turned, kind="HEIF", orientation=6),
-    "HEIC that names Display P3": as_heic_that_names_p3,
+    "HEIC that names Display P3": partial(in_named_space, kind="HEIF", space="Display P3"),
+    "AVIF": partial(encode, kind="AVIF", quality=95, speed=10),
     "JPEG that names Adobe RGB": as_a_cameras_adobe_rgb,
     **{
         f"{kind} in {space}": partial(with_profile, kind=kind, space=space)

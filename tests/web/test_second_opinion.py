@@ -126,7 +126,7 @@ def test_a_shipped_recipe_that_covers_its_site_can_be_the_main_model(models):
     [
         (["second-opinion", "skin"], "give either --off"),
         (["second-opinion", "skin", "abcd", "--off"], "give either --off"),
-        (["second-opinion", "skin", "firefly-cnn"], "not a shipped recipe (abcd, mobile)"),
+        (["second-opinion", "skin", "firefly-cnn"], "is for tongue, not skin, which has abcd, mobile"),
         (["install", "mobile"], "say with --site"),
     ],
 )

@@ -6,34 +6,84 @@ from pathlib import Path
 from lesionscope.errors import PhotoError
 
 SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".hif", ".webp", ".bmp", ".tif", ".tiff"}
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".heic", ".heif", ".hif", ".avif", ".webp", ".bmp"}
+    | {".tif", ".tiff", ".dcm"}
 )
-SIGNATURE_BYTES = 30
+SIGNATURE_BYTES = 132
+CAMERA_RAW = "a camera raw file"
+# The first that fits names the file. DICOM may start like a TIFF, as Canon's raw files do.
 _SIGNATURES = {
+    "DICOM": rb".{128}DICM",
+    CAMERA_RAW: rb"II\*\0.{4}CR|.{4}ftypcrx |IIR[OS]|MMOR|IIU\0|FUJIFILMCCD|FOVb|\0MRM|II.{4}HEAPCCDR",
     "JPEG": rb"\xff\xd8",
     "PNG": rb"\x89PNG",
-    "HEIF": rb"....ftyp(he|mi)",
-    "WEBP": rb"RIFF....WEBP",
-    "BMP": rb"BM",
-    "TIFF": rb"II\*\0|MM\0\*",
+    "AVIF": rb".{4}ftyp(.{4}){0,12}avi[fs]",
+    "HEIF": rb".{4}ftyp(he|mi|msf1)",
+    "WEBP": rb"RIFF.{4}WEBP",
+    "BMP": rb"BM.{12}[\x0c-\x7c]\0\0\0",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "a GIF": rb"GIF8[79]a",
+    "a JPEG XL image": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "a JPEG 2000 image": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ",
+    "a JPEG XR image": rb"II\xbc",
+    "a Photoshop file": rb"8BPS",
+    "a GIMP file": rb"gimp xcf",
+    "an HDR image": rb"v/1\x01|#\?R(ADIANCE|GBE)",
+    "a Netpbm image": rb"P[1-7]\r?\n|P[1-6] \d+ \d+",
+    "an SVG drawing": rb"(<\?xml.*)?<svg",
+    "a PDF": rb"%PDF-",
+    "a video": rb".{4}(ftyp|moov)|RIFF.{4}AVI |\x1aE\xdf\xa3",
+    "a ZIP or an Office document": rb"PK\x03\x04",
 }
 # For each kind of first chunk: the width's byte, its bits, the bits on to the height, and what 0 stands for.
 _WEBP_SIZE_FIELDS = {b"VP8 ": (26, 14, 16, 0), b"VP8L": (21, 14, 14, 1), b"VP8X": (24, 24, 24, 1)}
-DECODED_WHOLE = tuple(kind for kind in _SIGNATURES if kind != "JPEG")
 
 MAX_FILE_BYTES = 200_000_000
 MAX_SIDE = 65_500
 # Each keeps decoding within about 400 MB. Only JPEG decodes at reduced size.
-MAX_MEGAPIXELS = {"JPEG": 210, "PNG": 52, "HEIF": 52, "WEBP": 24, "BMP": 52, "TIFF": 52}
-_PEAK_BYTES_A_PIXEL = {"JPEG": 0, "PNG": 5, "HEIF": 7.5, "WEBP": 16.5, "BMP": 5, "TIFF": 8}  # measured
+MAX_MEGAPIXELS = {
+    "JPEG": 210,
+    "PNG": 52,
+    "HEIF": 52,
+    "AVIF": 24,
+    "WEBP": 24,
+    "BMP": 52,
+    "TIFF": 52,
+    "DICOM": 24,
+}
+_PEAK_BYTES_A_PIXEL = {
+    "JPEG": 0,
+    "PNG": 5,
+    "HEIF": 7.5,
+    "AVIF": 16,
+    "WEBP": 16.5,
+    "BMP": 5,
+    "TIFF": 8,
+    "DICOM": 16,
+}
 _MAX_HELD_MEGASAMPLES = 165  # of two bytes each: 110 megapixels with colour at half size, as phones save it
 _ALWAYS_FITS = 32_000_000  # bytes
 _MEMORY_REPORT = Path("/proc/meminfo")
 
 
+class UnsupportedKindError(Exception):
+    """A file that may well be intact, but is of a kind that is not read. The message names the kind."""
+
+
 def format_of(start: bytes) -> str | None:
-    """From the first `SIGNATURE_BYTES` of a file."""
+    """From a file's first `SIGNATURE_BYTES`: a key of `MAX_MEGAPIXELS`, or else its kind in words."""
     return next((kind for kind, pattern in _SIGNATURES.items() if re.match(pattern, start, re.DOTALL)), None)
+
+
+def format_at(path: Path) -> str | None:
+    """As `format_of`. None too for a file that cannot be opened, and for a pipe, which is not opened."""
+    try:
+        if path.is_file():
+            with path.open("rb") as file:
+                return format_of(file.read(SIGNATURE_BYTES))
+    except OSError:
+        pass
+    return None
 
 
 def webp_size(start: bytes) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """Read a photo upright and in sRGB, decoding no more pixels than the caller needs."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,15 +11,18 @@ from typing import IO, BinaryIO, NamedTuple, cast
 
 import numpy as np
 import pillow_heif
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from lesionscope.arrays import Rgb
 from lesionscope.errors import PhotoError
 from lesionscope.imaging import formats
 from lesionscope.imaging.colour_spaces import ToSrgb, plain_rgb, srgb_conversion
+from lesionscope.imaging.dicom import dicom_picture
 from lesionscope.imaging.formats import SUFFIXES as SUFFIXES
+from lesionscope.imaging.formats import UnsupportedKindError
 from lesionscope.imaging.jpeg import Jpeg
 from lesionscope.imaging.orientation import Orientation, Rectangle
+from lesionscope.imaging.tiff import check_tiff
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow's single limit warns about ordinary 108-megapixel phone photos; ours are per format.
@@ -30,6 +34,7 @@ _DECODED_ONCE_UP_TO = 1_000_000  # pixels; a small JPEG costs little more at ful
 _HALVED_OVER = 13_000_000  # pixels, in a format that cannot be decoded at reduced size
 _DETAIL_MARGIN = 0.3  # of a region's size, so that the next one nearby needs no decoding of its own
 _STRIP_PIXELS = 1 << 18
+_NO_DECODER = re.compile("unsupported|no decod", re.IGNORECASE)  # as Pillow and libheif put it
 _DECODER_ERRORS = (
     OSError,
     ValueError,
@@ -38,6 +43,7 @@ _DECODER_ERRORS = (
     RuntimeError,
     TypeError,
     LookupError,
+    AttributeError,  # pydicom, for a tag that is absent
     struct.error,
 )
 
@@ -74,9 +80,10 @@ class Photo:
 
 class _DecodedPhoto(Photo):
     def __init__(self, image: Image.Image) -> None:
-        image.load()  # first, since loading may find the orientation, or apply it
+        self._to_srgb = srgb_conversion(image)
+        image.load()  # which may find the orientation, or apply it
         orientation = Orientation.of(image)
-        self.size, self._to_srgb = orientation.upright_size(image.size), srgb_conversion(image)
+        self.size = orientation.upright_size(image.size)
         reduction = 2 if image.width * image.height > _HALVED_OVER else 1
         self._rgb = _upright_rgb(image, orientation, self.size, (0, 0, *self.size), reduction)
 
@@ -93,6 +100,7 @@ class _JpegPhoto(Photo):
     """Decodes the whole at 1/8, 1/4 or 1/2 size where that is enough, and a part again if it needs more."""
 
     def __init__(self, jpeg: Jpeg, name: str) -> None:
+        formats.check_pixels(jpeg.header.size, "JPEG", name, jpeg.held_samples_per_pixel)
         self._jpeg, self._name = jpeg, name
         self.size, self._to_srgb = jpeg.upright_size(), srgb_conversion(jpeg.header)
         self._reduction: int | None = None  # of the whole, once it is decoded
@@ -153,6 +161,8 @@ def as_photo(source: PhotoSource) -> Photo:
             name = str(getattr(source, "filename", "") or "the Pillow image")
             with _decoding(name):
                 formats.check_pixels(source.size, "PNG", name)
+                if source.format == "TIFF" and (file := getattr(source, "fp", None)):
+                    check_tiff(file)
                 return _DecodedPhoto(source)
         case _ if hasattr(source, "read"):
             return _read_open(cast("IO[bytes]", source))
@@ -195,27 +205,48 @@ def _read(file: BinaryIO, name: str) -> Photo:
     start = file.read(formats.SIGNATURE_BYTES)
     kind = formats.format_of(start)
     file.seek(0)
-    with _decoding(name, recognised=kind is not None):
-        if kind == "JPEG":
-            jpeg = Jpeg(file.read())
-            formats.check_pixels(jpeg.header.size, kind, name, jpeg.held_samples_per_pixel)
-            return _JpegPhoto(jpeg, name)
-        if kind == "WEBP":
-            formats.check_pixels(formats.webp_size(start), kind, name)
-        with Image.open(file, formats=formats.DECODED_WHOLE) as image:
-            formats.check_pixels(image.size, str(image.format), name)
+    if kind is None:
+        raise PhotoError(f"{name}: not an image in JPEG, PNG, HEIC, AVIF, WebP, BMP, TIFF or DICOM format")
+    with _decoding(name):
+        match kind:
+            case "JPEG":
+                return _JpegPhoto(Jpeg(file.read()), name)
+            case "DICOM":
+                return _from_dicom(file.read(), name)
+            case "WEBP":
+                formats.check_pixels(formats.webp_size(start), kind, name)
+            case "TIFF":
+                check_tiff(file)
+            case _ if kind not in formats.MAX_MEGAPIXELS:
+                raise UnsupportedKindError(kind)
+        with Image.open(file, formats=[kind]) as image:
+            formats.check_pixels(image.size, kind, name)
             return _DecodedPhoto(image)
 
 
+def _from_dicom(data: bytes, name: str) -> Photo:
+    picture, profile = dicom_picture(data, name)
+    if isinstance(picture, Image.Image):
+        picture.info["icc_profile"] = profile
+        return _DecodedPhoto(picture)
+    jpeg = Jpeg(picture)
+    jpeg.header.info["icc_profile"] = profile or jpeg.header.info.get("icc_profile")
+    return _JpegPhoto(jpeg, name)
+
+
 @contextmanager
-def _decoding(name: str, recognised: bool = True) -> Iterator[None]:
+def _decoding(name: str) -> Iterator[None]:
+    advice = "which cannot be read; save the photo as an ordinary JPEG or PNG"
     try:
         yield
     except MemoryError as error:
         raise PhotoError(f"{name}: there is not enough free memory to decode the image") from error
+    except UnsupportedKindError as error:
+        raise PhotoError(f"{name}: this is {error}, {advice}") from error
     except _DECODER_ERRORS as error:
-        if isinstance(error, UnidentifiedImageError) and not recognised:
-            raise PhotoError(f"{name}: not an image in JPEG, PNG, HEIC, WebP, BMP or TIFF format") from error
+        if _NO_DECODER.search(str(error)):
+            cause = " ".join(str(error).split())
+            raise PhotoError(f"{name}: this is an unusual kind of image ({cause}), {advice}") from error
         raise PhotoError(f"{name}: the image is cut short or damaged") from error
 
 

@@ -59,6 +59,11 @@ def find_bundle(site: str, model: str | PathLike[str] | None) -> Path:
     if model is None or model in recipes:
         return SHIPPED / f"{model or DEFAULT_RECIPE}-{site}.zip"
     if not Path(model).exists():
+        shipped = [path.stem.rpartition("-") for path in sorted(SHIPPED.glob("*.zip"))]
+        if sites := " and ".join(other for recipe, _, other in shipped if recipe == model):
+            raise BundleError(
+                f"the recipe {model} is for {sites}, not {site}, which has {', '.join(recipes)}"
+            )
         raise BundleError(f"{model}: no such file, and not a shipped recipe ({', '.join(recipes)})")
     return Path(model)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lesionscope.errors import LesionscopeError
-from lesionscope.imaging.formats import SIGNATURE_BYTES, SUFFIXES, format_of
+from lesionscope.imaging.formats import SUFFIXES, format_at
 
 # What operating systems and file servers leave in folders, besides hidden files.
 _LITTER = {
@@ -14,12 +14,13 @@ _LITTER = {
     "@eadir",
     "__macosx",
     "desktop.ini",
+    "dicomdir",
     "lost+found",
     "system volume information",
     "thumbs.db",
 }
-# Not TIFF, whose signature a camera's raw files share, nor BMP, whose two letters any text could start with.
-_KNOWN_UNDER_ANY_NAME = ("JPEG", "PNG", "HEIF", "WEBP")
+# Not TIFF, whose signature a camera's raw files share.
+_KNOWN_UNDER_ANY_NAME = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "BMP", "DICOM")
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,7 @@ def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
 def _is_task(path: Path) -> bool:
     if path.suffix.lower() in SUFFIXES or os.path.isdir(path):  # noqa: PTH112 (Path.is_dir may raise)
         return True
-    if not (os.access(path, os.R_OK) and path.is_file()):
-        return False
-    with path.open("rb") as file:
-        return format_of(file.read(SIGNATURE_BYTES)) in _KNOWN_UNDER_ANY_NAME
+    return format_at(path) in _KNOWN_UNDER_ANY_NAME
 
 
 def _with_safe_masks(tasks: list[Task], masks: Path, paths: Sequence[Path]) -> list[Task]:
