@@ -1,8 +1,16 @@
+# Any Python 3. It only installs uv, which finds or fetches the release named in .python-version.
 PYTHON ?= python3
+# picamera2 comes from apt and works only with the system's Python and NumPy, so a Pi uses those instead.
+SYSTEM_PYTHON ?= /usr/bin/python3
+ON_A_PI := $(shell $(SYSTEM_PYTHON) -c 'from importlib.util import find_spec as f; print(f("picamera2") or "")' 2>/dev/null)
+SYSTEM_NUMPY = "numpy==$$($(SYSTEM_PYTHON) -c 'import numpy; print(numpy.__version__)')"
+TOOLS := .venv-uv
 DEVICE := .venv
 DEV := .venv-dev
 # Arguments for `lesionscope serve` or pytest, as in: make run ARGS="--camera usb"
 ARGS ?=
+# For `make install`, as in: make install EXTRAS=host
+EXTRAS ?=
 # The folder that holds the public data sets, for `make models`.
 DATA ?= data
 SHIPPED := device/lesionscope/models/shipped
@@ -14,18 +22,35 @@ DEVICE_TESTS = $(shell grep -rL --include='test_*.py' --exclude=test_limits.py l
 	$(addprefix tests/,camera commands doctor features imaging models records screening segmentation web))
 # It cannot run off a Pi; the tests read its source to hold their fake to its signatures.
 PICAMERA2 := picamera2==0.3.36
-UV = $(DEV)/bin/uv --quiet
+DEVICE_TEST_TOOLS := gpiozero hypothesis psutil pytest scikit-image scikit-learn time-machine
+DEV_PYTHON := $(shell cat .python-version)
+PI_PYTHON := 3.13
+PI_NUMPY := 2.2.4
+PI_LOCK := deploy/python$(PI_PYTHON).lock
+UV := $(TOOLS)/bin/uv --quiet
 # Otherwise each process that a test starts would compile NumPy and the rest anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-long test-arm test-deploy test-devices lint lock models method-models reproduce
+.PHONY: run install test test-long test-arm test-deploy test-devices lint lock models method-models reproduce
 .PHONY: bench bench-models bench-methods bench-firefly bench-files bench-kiosk bench-server bench-training
 
 run: $(DEVICE)/.ready
 	$(DEVICE)/bin/lesionscope serve $(ARGS)
 
+# Puts the commands in ~/.local/bin. `kit` needs pip.
+install: $(TOOLS)/.ready
+	$(TOOLS)/bin/uv tool install --python $(DEV_PYTHON) --reinstall-package lesionscope --with pip \
+		'.$(if $(EXTRAS),[$(EXTRAS)])'
+
+# The converter has no build for ARM, so a Pi runs the device's tests alone.
+ifeq ($(ON_A_PI),)
 test: $(DEV)/.ready
 	$(DEV)/bin/pytest $(ARGS)
+else
+test: $(DEVICE)/.ready
+	$(DEVICE)/bin/pip install --quiet $(SYSTEM_NUMPY) $(DEVICE_TEST_TOOLS)
+	$(DEVICE)/bin/python -m pytest $(DEVICE_TESTS) $(ARGS)
+endif
 
 test-long: $(DEV)/.ready
 	LONG_RUN=1 $(DEV)/bin/pytest -s tests/reliability $(ARGS)
@@ -34,18 +59,12 @@ test-long: $(DEV)/.ready
 test-arm test-deploy: test-%: $(DEV)/.ready
 	$(DEV)/bin/pytest tests/$* $(ARGS)
 
-# The device's tests with the packages that the installer gives each Pi OS, and with LiteRT's predecessor.
-test-devices: test-device-bookworm test-device-trixie test-device-tflite
-python_bookworm := 3.11
-python_trixie := 3.13
-python_tflite := 3.11
-swap_tflite := s/^ai-edge-litert==.*/tflite-runtime==2.14.0/
-test-device-%: $(DEV)/.ready
-	$(UV) venv --clear --no-python-downloads --python $(python_$*) $(DEV)/$*
-	sed '$(swap_$*)' deploy/python$(python_$*).lock | $(UV) pip install --python $(DEV)/$* --requirements - \
-		gpiozero hypothesis pillow-heif psutil pytest scikit-image scikit-learn time-machine
-	$(UV) pip install --python $(DEV)/$* --no-deps --editable . $(PICAMERA2)
-	$(DEV)/$*/bin/python -m pytest -q -p no:cacheprovider $(DEVICE_TESTS) $(ARGS)
+# The device's tests with the Python and the packages that the installer gives a Pi.
+test-devices: $(TOOLS)/.ready
+	$(UV) venv --clear --python $(PI_PYTHON) .venv-pi
+	$(UV) pip install --python .venv-pi --requirements $(PI_LOCK) $(DEVICE_TEST_TOOLS)
+	$(UV) pip install --python .venv-pi --no-deps --editable . $(PICAMERA2)
+	.venv-pi/bin/python -m pytest -q -p no:cacheprovider $(DEVICE_TESTS) $(ARGS)
 
 lint: $(DEV)/.ready
 	$(DEV)/bin/ruff check
@@ -97,30 +116,35 @@ bench-server: $(DEV)/.ready
 bench-training: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/training.py $(ARGS)
 
-# One lock for development, and one for each Pi OS around the NumPy that it ships.
-# Later releases of backports.strenum exclude Python 3.11 and up, which uv overlooks and pip does not.
-numpy_3.11 := 1.24.2
-numpy_3.13 := 2.2.4
-COMPILE = $(UV) pip compile pyproject.toml --no-header --no-annotate
-lock: lock-3.11 lock-3.13
-	$(COMPILE) --all-extras --universal --python-version 3.11 --output-file requirements.lock
-lock-%: $(DEV)/.ready
-	printf '%s\n' numpy==$(numpy_$*) 'backports.strenum<1.3' | $(COMPILE) --constraints - --only-binary :all: \
-		--python-version $* --python-platform aarch64-manylinux_2_36 --output-file deploy/python$*.lock
+# One lock for development, and one for the Pi around its NumPy. ARGS=--upgrade moves both to the latest.
+# Later releases of backports.strenum exclude our Pythons, which uv overlooks and pip does not.
+COMPILE = $(UV) pip compile pyproject.toml --no-header --no-annotate --constraints - $(ARGS)
+lock: $(TOOLS)/.ready
+	echo 'backports.strenum<1.3' | $(COMPILE) --all-extras \
+		--python-version $(DEV_PYTHON) --python-platform linux --output-file requirements.lock
+	printf '%s\n' 'backports.strenum<1.3' numpy==$(PI_NUMPY) | $(COMPILE) --only-binary :all: \
+		--python-version $(PI_PYTHON) --python-platform aarch64-manylinux_2_40 --output-file $(PI_LOCK)
 
-# On a Pi, picamera2 comes from apt and works only with the system's NumPy, so the venv shares both.
-$(DEVICE)/.ready: pyproject.toml
-	if $(PYTHON) -c 'import picamera2' 2>/dev/null; then \
-		$(PYTHON) -m venv --system-site-packages $(DEVICE) && \
-		$(DEVICE)/bin/pip install --quiet -e . "numpy==$$($(PYTHON) -c 'import numpy; print(numpy.__version__)')"; \
-	else \
-		$(PYTHON) -m venv $(DEVICE) && $(DEVICE)/bin/pip install --quiet -e .; \
-	fi
+# From outside the clone, where pyenv's python3 would refuse to start without the release in .python-version.
+$(TOOLS)/.ready:
+	cd / && $(PYTHON) -m venv --clear "$(CURDIR)/$(TOOLS)"
+	$(TOOLS)/bin/pip install --quiet uv
 	touch $@
 
-$(DEV)/.ready: pyproject.toml requirements.lock
-	$(PYTHON) -m venv $(DEV)
-	$(DEV)/bin/pip install --quiet uv
-	$(UV) pip install --python $(DEV) --constraint requirements.lock -e '.[host,dev]'
+ifeq ($(ON_A_PI),)
+$(DEVICE)/.ready: pyproject.toml .python-version $(TOOLS)/.ready
+	$(UV) venv --clear --seed $(DEVICE)
+	$(UV) pip install --python $(DEVICE) --editable .
+	touch $@
+else
+$(DEVICE)/.ready: pyproject.toml
+	$(SYSTEM_PYTHON) -m venv --clear --system-site-packages $(DEVICE)
+	$(DEVICE)/bin/pip install --quiet --editable . $(SYSTEM_NUMPY)
+	touch $@
+endif
+
+$(DEV)/.ready: pyproject.toml requirements.lock .python-version $(TOOLS)/.ready
+	$(UV) venv --clear $(DEV)
+	$(UV) pip install --python $(DEV) --constraint requirements.lock --editable '.[host,dev]'
 	$(UV) pip install --python $(DEV) --no-deps $(PICAMERA2)
 	touch $@

@@ -89,9 +89,15 @@ read_value() {
 
 check_machine() {
     ((EUID == 0)) || fail "run this with sudo"
-    [[ -f $config && -f $cmdline ]] || fail "this is not Raspberry Pi OS Bookworm or Trixie: $config is missing"
+    [[ -f $config && -f $cmdline ]] || fail "this is not Raspberry Pi OS: $config is missing"
     # A 32-bit system may run on a 64-bit kernel, so uname cannot tell.
     [[ $(dpkg --print-architecture) == *64 ]] || fail "LiteRT needs the 64-bit Raspberry Pi OS"
+    if [[ $action == install || $action == upgrade ]] && [[ ! -f $(lock_file) ]]; then
+        fail "this needs Raspberry Pi OS Trixie, with Python 3.13, so nothing was changed. To move from Bookworm:
+  1. If this is a kiosk, run: sudo lesionscope backup /media/STICK/kiosk.backup
+  2. Write Trixie to another card, and run this installer there.
+  3. Before adding any account, run there: sudo lesionscope restore /media/STICK/kiosk.backup"
+    fi
     if [[ $action != unlock ]]; then
         ! root_is_read_only ||
             fail "the root is read-only, so changes would be lost; run the action 'unlock', reboot, and try again"
@@ -100,7 +106,6 @@ check_machine() {
 }
 
 do_install() {
-    [[ -f $(lock_file) ]] || fail "this Python is not that of Raspberry Pi OS Bookworm or Trixie"
     [[ -z $partition ]] || check_partition "$partition"
     if $read_only && [[ -z $partition$(data_partition) ]]; then
         fail "--read-only needs --data-partition, or every record would be lost at power-off"

@@ -1,21 +1,29 @@
 """The package as a user gets it: in a clean environment outside the checkout, without PyTorch."""
 
 import json
+import os
+import re
+import shutil
+import signal
 import socket
 import subprocess
 import sys
 import time
 import urllib.request
-from pathlib import Path
+from contextlib import closing
 
 import pytest
 from PIL import Image
 
+from kiosk_support.clients import Visitor, remote_app
+from kiosk_support.debian import CHECKOUT, copy_source
+from kiosk_support.stand_ins import encoded
 from lesionscope.camera.drawings import draw
 from lesionscope.models.bundle import SHIPPED
+from lesionscope.records.database import Database
+from lesionscope.records.filters import Filters
+from lesionscope.records.store import Store
 from lesionscope.sites import SITES
-
-CHECKOUT = Path(__file__).parents[1]
 
 
 def uv(*arguments):
@@ -32,9 +40,39 @@ def installed(request, tmp_path_factory):
         source = f"git+{CHECKOUT.as_uri()}"
     else:
         pytest.skip("not a git checkout")
-    uv("venv", "--python", sys.executable, folder / "venv")
-    uv("pip", "install", "--python", folder / "venv", source)
+    uv("venv", "--seed", "--python", sys.executable, folder / "venv")
+    subprocess.run([folder / "venv/bin/pip", "install", "--quiet", "--no-compile", source], check=True)
     return folder / "venv" / "bin"
+
+
+def test_make_run_serves_and_screens_from_a_fresh_clone_whatever_python3_is(tmp_path):
+    clone = tmp_path / "a clone"
+    copy_source(clone)
+    for name in ("Makefile", ".python-version"):
+        shutil.copy(CHECKOUT / name, clone)
+    command = ["make", "run", "ARGS=--camera practice --port 0 --data-dir kept"]
+    alone = os.environ | {"MAKEFLAGS": ""}  # or it would hold back its output, as the make around it may
+    with subprocess.Popen(
+        command, cwd=clone, env=alone, stdout=subprocess.PIPE, text=True, process_group=0
+    ) as make:
+        try:
+            url = next(found[0] for line in make.stdout if (found := re.search(r"http://[\d.:]+", line)))
+            visitor = Visitor(remote_app(url))
+            visitor.begin()
+            visitor.upload(encoded(draw("skin", 1).rgb))
+            visitor.answer()
+        finally:
+            os.killpg(make.pid, signal.SIGTERM)
+    with closing(Database(clone / "kept")) as database:
+        [record] = Store(database).records(Filters())
+    assert record.finished and record.was_assessed
+    assert (clone / f".venv/lib/python{(clone / '.python-version').read_text().strip()}").is_dir()
+
+
+def test_plain_pip_finds_no_conflict_among_the_host_extras_packages():
+    """uv can be told to overlook one, and pip cannot."""
+    command = [sys.executable, "-m", "pip", "install", "--quiet", "--dry-run", f"{CHECKOUT}[host]"]
+    subprocess.run(command, check=True)
 
 
 def test_the_host_command_says_what_it_lacks(installed):

@@ -11,7 +11,7 @@ from lesionscope.errors import LesionscopeError
 
 _COPIED = ("deploy", "firmware_config")
 _WHEELS = "wheels"
-_GLIBC_MINORS = range(17, 37)  # up to Bookworm's 2.36
+_GLIBC_MINORS = range(17, 42)  # up to Trixie's 2.41
 
 
 def build_kit(source: Path, folder: Path, machine: str = "aarch64") -> None:

@@ -41,24 +41,27 @@ for site, paths in json.load(sys.stdin).items():
 def root(tmp_path_factory):
     require(QEMU)
     folder = tmp_path_factory.mktemp("arm")
-    root, packages = folder / "root", "--include=python3,libstdc++6,zlib1g,libgomp1"
-    make_root(root, "bookworm", "--variant=extract", "--arch=arm64", packages)
+    root, packages = folder / "root", "--include=base-files,python3,libstdc++6,zlib1g,libgomp1"
+    make_root(root, "trixie", "--variant=extract", "--arch=arm64", packages)
     build_kit(CHECKOUT, folder / "kit")
     target = (
         "--python-version",
-        "3.11",
+        "3.13",
         "--python-platform",
-        "aarch64-manylinux_2_36",
+        "aarch64-manylinux_2_40",
         "--target",
         root / "wheels",
     )
-    wheels = ("--no-index", "--find-links", folder / "kit/wheels", "-c", CHECKOUT / "deploy/python3.11.lock")
+    wheels = ("--no-index", "--find-links", folder / "kit/wheels", "-c", CHECKOUT / "deploy/python3.13.lock")
     subprocess.run(
         [sys.executable, "-m", "uv", "-q", "pip", "install", "--no-cache", *target, *wheels, "lesionscope"],
         check=True,
     )
     # Compiling is the same on any processor, and many times slower under emulation.
-    subprocess.run([sys.executable, "-m", "compileall", "-qq", root / "wheels", root / "usr/lib/python3.11"])
+    python = [sys.executable, "-m", "uv", "run", "--no-project", "--python", "3.13"]
+    subprocess.run(
+        [*python, "python", "-m", "compileall", "-qq", root / "wheels", root / "usr/lib/python3.13"]
+    )
     yield root
     shutil.rmtree(folder)
 
@@ -84,7 +87,7 @@ def python_on(processor, root):
     (root / "proc").mkdir(exist_ok=True)
     (root / "proc/cpuinfo").write_text("".join(f"processor\t: {n}\n{core}\n" for n in range(os.cpu_count())))
     emulator = [QEMU, "-cpu", processor, "-L", root, "-E", f"PYTHONPATH={root / 'wheels'}"]
-    return [*emulator, root / "usr/bin/python3.11", "-S", "-P"]
+    return [*emulator, root / "usr/bin/python3.13", "-S", "-P"]
 
 
 @pytest.mark.parametrize("processor", PROCESSORS)

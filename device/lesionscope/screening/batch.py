@@ -1,7 +1,9 @@
 """Screen many files, on several cores when that pays."""
 
+import multiprocessing
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -20,6 +22,8 @@ from lesionscope.screening.tasks import Task
 _FILES_PER_CHUNK = 8
 _FILES_PER_WORKER = 16  # fewer would not repay starting it
 _BYTES_PER_WORKER = 512 << 20  # for a photo at the limits
+# A forked worker shares the loaded models. With Python 3.14's default, each would load its own.
+_START_METHOD = "fork" if sys.platform == "linux" else None
 
 Report = dict[str, Any]
 
@@ -48,7 +52,7 @@ def screen_all(batch: Batch, tasks: Sequence[Task], jobs: int) -> Iterator[Repor
         yield from (_report(batch, task) for task in tasks)
         return
     try:
-        with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
+        with ProcessPoolExecutor(workers, multiprocessing.get_context(_START_METHOD), _start_worker) as pool:
             running: deque[Future[list[Report]]] = deque()
             for start in range(0, len(tasks), _FILES_PER_CHUNK):
                 running.append(pool.submit(_reports, batch, tasks[start : start + _FILES_PER_CHUNK]))

@@ -1,4 +1,4 @@
-"""One kiosk's life on Bookworm, in order: install, run, upgrade from a kit, move the records, uninstall."""
+"""A headless kiosk's life, in order: install, run, upgrade from a kit, move the records, uninstall."""
 
 import json
 import platform
@@ -25,7 +25,7 @@ def partition(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def pi(tmp_path_factory, partition):
-    pi = StandInPi(tmp_path_factory.mktemp("bookworm") / "root", "bookworm", "overlayroot")
+    pi = StandInPi(tmp_path_factory.mktemp("headless") / "root", "trixie", "overlayroot")
     fresh = pi.snapshot()
     assert "- install python3-venv" in pi.install(f"{OPTIONS} --dry-run")
     assert pi.snapshot() == fresh
@@ -73,7 +73,7 @@ def test_avahi_announces_it_and_the_log_is_bounded(pi):
 def test_the_doctor_asks_the_running_kiosk_about_its_camera(pi):
     found = {one["topic"]: one for one in json.loads(pi.run("lesionscope doctor --json"))["findings"]}
     assert "Camera Module 3" in found["Camera"]["detail"] and "2304×1296" in found["Camera"]["detail"]
-    assert "NumPy 1.24.2" in found["Software"]["detail"] and found["Power"]["state"] == "ok"
+    assert "NumPy 2.2.4" in found["Software"]["detail"] and found["Power"]["state"] == "ok"
 
 
 def test_the_command_reaches_an_administrators_files_and_others_get_no_records(pi):
