@@ -1,11 +1,17 @@
 import gc
 import itertools
 import socket
+import struct
 import sys
 import threading
+import time
+from contextlib import closing
+from functools import partial
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 
+from kiosk_support.clients import connection_to
+from lesionscope.web.certificate import ensure_certificate
 from lesionscope.web.server import serving
 
 
@@ -27,3 +33,33 @@ def test_a_viewer_who_leaves_mid_stream_puts_nothing_in_the_log(monkeypatch, cap
         assert ended.wait(20)
     gc.collect()
     assert ignored == [] and caplog.text == ""
+
+
+def test_a_phone_that_drops_its_connection_breaks_nobody_elses_request(monkeypatch, tmp_path):
+    app, reading = Flask(__name__), threading.Semaphore(0)
+
+    @app.post("/")
+    def echo():
+        reading.release()
+        return request.get_data()
+
+    def start_a_request(connection):
+        connection.request("POST", "/", headers={"Content-Length": "4"})
+        assert reading.acquire(timeout=20)
+        time.sleep(0.2)  # so that the server has to wait for the body
+
+    def echoed(connection):
+        start_a_request(connection)
+        connection.send(b"body")
+        return connection.getresponse().read()
+
+    monkeypatch.setattr("lesionscope.web.server.THREADS", 1)  # so that one thread meets both
+    certificate = ensure_certificate(tmp_path, ())
+    with serving(app, "127.0.0.1", 0, certificate) as port:
+        connect = partial(connection_to, f"https://127.0.0.1:{port}", certificate)
+        with closing(connect()) as steady:
+            assert echoed(steady) == b"body"
+            with closing(connect()) as dropped:
+                start_a_request(dropped)
+                dropped.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            assert echoed(steady) == b"body"

@@ -37,10 +37,20 @@ class _LateHandshake(BuiltinSSLAdapter):
         return secured, {"wsgi.url_scheme": "https", "HTTPS": "on"}
 
 
+def _forget_tls_errors(context: ssl.SSLContext) -> None:
+    """Python leaves a dropped connection's error on OpenSSL's queue, which belongs to the thread.
+
+    The next connection for which that thread has to wait would fail with it (CPython's bug 148594).
+    Making a TLS object empties the queue.
+    """
+    context.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_side=True)
+
+
 class _Connection(HTTPConnection):
     def communicate(self) -> bool:
         try:
             if isinstance(self.socket, ssl.SSLSocket):
+                _forget_tls_errors(self.socket.context)
                 self.socket.do_handshake()  # does nothing once done
             return bool(super().communicate())  # type: ignore[no-untyped-call]
         except OSError as error:  # such as a browser that has not accepted the certificate yet
