@@ -67,7 +67,7 @@ def test_the_kiosk_runs_unprivileged_with_the_systems_numpy(pi):
 
 def test_avahi_announces_it_and_the_log_is_bounded(pi):
     pi.wait_for("journalctl -u avahi-daemon | grep 'lesionscope on clinic-2.*successfully established'")
-    assert "max 50.0M" in pi.run("journalctl -u systemd-journald")
+    assert "max 50M" in pi.run("journalctl -u systemd-journald")
 
 
 def test_the_doctor_asks_the_running_kiosk_about_its_camera(pi):
