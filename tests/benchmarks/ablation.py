@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from lesionscope_host.recipes.mobile.networks import GateNetwork, as_batch
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -26,8 +27,7 @@ from lesionscope.sites import NEEDS_REFERRAL
 from lesionscope_host.datasets.labels import read_datasets
 from lesionscope_host.datasets.pixels import load_mask
 from lesionscope_host.evaluation import intervals
-from lesionscope_host.recipes.mobile.grafts import draw_lesion, transplant
-from lesionscope_host.recipes.mobile.networks import GateNetwork, as_batch
+from lesionscope_host.recipes.mobile.data.grafts import draw_lesion, transplant
 
 DATASETS = {"skin": "pad_ufes_20", "dermoscopy": "ham10000", "tongue": "oral"}
 FEATURES = {"GLCM": TEXTURE, "colour": COLOUR, "shape": SHAPE, "all three": (*TEXTURE, *COLOUR, *SHAPE)}

@@ -19,12 +19,12 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import cv2
 import numpy as np
+from lesionscope_host.recipes.mobile.fitting import BATCH_SIZE
 
 from benchmarks.timing import SHARED, row, scratch_folder, table
 from lesionscope.camera.drawings import draw
 from lesionscope.imaging.photo import read_photo
 from lesionscope_host.datasets.labels import read_datasets
-from lesionscope_host.recipes.mobile.fitting import BATCH_SIZE
 
 
 def sources(folder):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from lesionscope.errors import LesionscopeError
-from lesionscope.sites import CLASSES
+from lesionscope.sites import SITES
 from lesionscope_host.evaluation.comparison import Pair, compare
 from lesionscope_host.evaluation.metrics import Truth
 from lesionscope_host.evaluation.verdicts import Verdict, find_verdict, record_verdict, verdicts_path
@@ -32,7 +32,7 @@ def pairs(trial):
 
 
 def judge(pairs, **options):
-    return compare(pairs, Truth(CLASSES["skin"]), **options)
+    return compare(pairs, Truth(SITES["skin"].classes), **options)
 
 
 def caught(count, of=20):

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
-from lesionscope.sites import CLASSES
+from lesionscope.sites import SITES
 from lesionscope_host.evaluation import intervals
 from lesionscope_host.evaluation.metrics import Truth, summarise
 from lesionscope_host.evaluation.subgroups import subgroup_figures
 
-SKIN = CLASSES["skin"]
+SKIN = SITES["skin"].classes
 CLEARED = "no_warning_signs"
 
 

@@ -2,7 +2,6 @@
 
 import io
 import time
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,10 +12,11 @@ from PIL import Image
 from lesionscope import Screener
 from lesionscope.camera.drawings import draw
 from lesionscope.camera.protocol import Camera, CameraError
+from lesionscope.causes import Cause
 from lesionscope.imaging.crop import Box
-from lesionscope.screening.causes import Cause
-from lesionscope.screening.triage import Finding
-from lesionscope.sites import CLASSES, referral_classes
+from lesionscope.imaging.photo import as_photo
+from lesionscope.screening.assessment import Assessment, Model, SpotAssessment
+from lesionscope.sites import SITES
 from lesionscope.web.active_models import Active, ActiveModels, Second
 
 BLACK = np.zeros((480, 640, 3), np.uint8)
@@ -61,36 +61,42 @@ class StagedScreener(Screener):
 
     def __init__(self, site):
         self.site, self.model, self.risk, self.diameter_px = site, f"{site}-staged-1", 0.02, 120.0
-        groups = () if site == "tongue" else ("nail", "child", "dark_skin")
-        classifier = SimpleNamespace(
-            refer_classes=referral_classes(site), threshold=0.5, melanoma_threshold=0.1
-        )
-        self.manifest = SimpleNamespace(not_validated_on=groups, covers_site=True, classifier=classifier)
+        self.refer_classes = SITES[site].refer_classes
+        self.groups = SITES[site].groups if SITES[site].has_spots else ()
         self.card = {"test_results": {"staged": {"sensitivity": {"value": 0.5, "low": 0, "high": 1, "n": 2}}}}
 
     def hint(self, rgb):
         return Cause.TOO_DARK if rgb.mean() < 20 else None
 
-    def screen(self, source):
-        result = replace(self._without_photo(), finding=Finding(self.hint(source.pixels(224))))
-        if result.finding.problem is None:
-            names, level = CLASSES[self.site], "high" if self.risk > 0.5 else "medium"
-            measured = dict.fromkeys(
-                ("asymmetry", "border_irregularity", "colour_variation", "glcm_contrast"), self.risk
-            )
-            result = replace(
-                result,
-                finding=Finding(None, over_threshold=self.risk > 0.5),
-                risk=self.risk,
-                label=names[0],
-                probabilities=dict.fromkeys(names, 1 / len(names)),
-                measurements=measured | {"diameter_px": self.diameter_px},
-                measurement_levels=dict.fromkeys(measured, level),
-                outline=list(zip(0.5 + 0.13 * np.cos(_ANGLES), 0.5 + 0.17 * np.sin(_ANGLES), strict=True)),
-                crop=Box(0.3, 0.25, 0.7, 0.75),
-                heat_map=lambda: np.outer(np.hanning(7), np.hanning(7)),
-            )
-        return self.decide(result)
+    @property
+    def about(self):
+        return Model(self.site, self.model, "0.0.0", {}, self.refer_classes, True, self.groups)
+
+    @property
+    def manifest(self):
+        classifier = SimpleNamespace(refer_classes=self.refer_classes, threshold=0.5, melanoma_threshold=0.1)
+        return SimpleNamespace(not_validated_on=self.groups, covers_site=True, classifier=classifier)
+
+    def assess(self, source):
+        photo = as_photo(source)
+        if problem := self.hint(photo.pixels(224)):
+            return Assessment(self.about, (SpotAssessment(problem),), photo.size)
+        names, level = SITES[self.site].classes, "high" if self.risk > 0.5 else "medium"
+        measured = dict.fromkeys(
+            ("asymmetry", "border_irregularity", "colour_variation", "glcm_contrast"), self.risk
+        )
+        spot = SpotAssessment(
+            over_threshold=self.risk > 0.5,
+            risk=self.risk,
+            label=names[0],
+            probabilities=dict.fromkeys(names, 1 / len(names)),
+            measurements=measured | {"diameter_px": self.diameter_px},
+            measurement_levels=dict.fromkeys(measured, level),
+            outline=list(zip(0.5 + 0.13 * np.cos(_ANGLES), 0.5 + 0.17 * np.sin(_ANGLES), strict=True)),
+            crop=Box(0.3, 0.25, 0.7, 0.75),
+            heat_map=lambda: np.outer(np.hanning(7), np.hanning(7)),
+        )
+        return Assessment(self.about, (spot,), photo.size)
 
 
 class StagedModels(ActiveModels):
@@ -102,7 +108,7 @@ def stage_second_opinion(kiosk, site, risk):
     """Beside the main model, one that looks only for melanoma, or at a tongue for anything abnormal."""
     screener = StagedScreener(site)
     screener.model, screener.risk = f"{site}-second-1", risk
-    screener.manifest.classifier.refer_classes = ("abnormal" if site == "tongue" else "melanoma",)
+    screener.refer_classes = ("abnormal" if site == "tongue" else "melanoma",)
     others = kiosk.screeners.second_opinion
     kiosk.screeners.second_opinion = lambda asked: (
         Second(screener.model, screener) if asked == site else others(asked)

@@ -18,7 +18,7 @@ from lesionscope_host.cli import program
 from lesionscope_host.datasets.labels import read_datasets
 from lesionscope_host.methods.describing import Describer
 from lesionscope_host.methods.shipped import rebuild_method
-from lesionscope_host.training import train_bundle
+from lesionscope_host.training.run import train_bundle
 
 SIXTH = """
 from sklearn.linear_model import LogisticRegression

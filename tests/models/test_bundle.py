@@ -14,7 +14,7 @@ from lesionscope.models.bundle import (
     write_bundle,
 )
 from lesionscope.models.network import Interpreter
-from lesionscope.sites import CLASSES, SITES
+from lesionscope.sites import SITES
 from oversized import rewritten
 
 SKIN = find_bundle("skin", None)
@@ -27,7 +27,7 @@ def test_the_default_bundles_fit_in_25_megabytes():
 @pytest.mark.parametrize("site", SITES)
 def test_a_shipped_bundle_covers_its_site_and_has_a_model_card(site):
     manifest = read_bundle(find_bundle(site, "mobile")).manifest
-    assert manifest.covers_site and manifest.classifier.classes == CLASSES[site]
+    assert manifest.covers_site and manifest.classifier.classes == SITES[site].classes
     assert "non-commercial" in manifest.card["use"] and manifest.card["test_results"]
     assert all(
         entry["credit"] and entry["terms"] for entry in manifest.card["data"] + manifest.card["locator_data"]

@@ -13,7 +13,7 @@ from lesionscope.models import scoring
 from lesionscope.models.bundle import find_bundle, read_bundle, write_bundle
 from lesionscope.models.classifier import Classifier
 from lesionscope.models.manifest import CloseCalls
-from lesionscope_host.bundling import assemble
+from lesionscope_host.training.bundling import assemble
 
 BUNDLE = read_bundle(find_bundle("skin", None))
 PICTURE = draw("skin", 5, (224, 224)).rgb

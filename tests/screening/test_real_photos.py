@@ -14,7 +14,7 @@ from lesionscope.sites import NEEDS_REFERRAL, SITES
 from lesionscope_host.datasets.labels import read_datasets
 from lesionscope_host.datasets.pixels import load_mask
 from lesionscope_host.evaluation.trials import evaluate_screener
-from lesionscope_host.recipes.mobile.grafts import draw_lesion
+from lesionscope_host.recipes.mobile.data.grafts import draw_lesion
 
 SITE_OF = {
     "ham10000": "dermoscopy",

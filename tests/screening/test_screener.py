@@ -10,7 +10,7 @@ from PIL import Image
 
 from lesionscope import LesionscopeError, Screener
 from lesionscope.camera.drawings import draw
-from lesionscope.sites import CLASSES, SITES, referral_classes
+from lesionscope.sites import SITES
 
 load = cache(Screener.load)
 every_site = pytest.mark.parametrize("site", SITES)
@@ -26,9 +26,9 @@ def test_a_result_is_whole_and_consistent(site, suspicious):
     drawing = draw(site, 3, suspicious=suspicious)
     result = load(site).screen(drawing.rgb)
     assert result.outcome == "refer" or not suspicious
-    assert tuple(result.probabilities) == CLASSES[site] and result.label in CLASSES[site]
+    assert tuple(result.probabilities) == SITES[site].classes and result.label in SITES[site].classes
     assert sum(result.probabilities.values()) == pytest.approx(1)
-    assert sum(result.probabilities[name] for name in referral_classes(site)) == pytest.approx(result.risk)
+    assert sum(result.probabilities[name] for name in SITES[site].refer_classes) == pytest.approx(result.risk)
     assert {"glcm_contrast", "red_mean", "asymmetry", "diameter_px"} <= set(result.measurements)
     assert jaccard(result.mask(), drawing.mask) > 0.7
     assert result.heat_map().shape == (7, 7) and result.heat_map().max() == 1
@@ -76,13 +76,13 @@ def test_the_wrong_site_gets_a_retake(site, shown, cause):
 
 @pytest.mark.parametrize("site", ["skin", "dermoscopy"])
 def test_a_spot_that_was_not_found_is_never_cleared(site, monkeypatch):
-    monkeypatch.setattr("lesionscope.segmentation.locator.trace_outline", lambda mask, box: None)
+    monkeypatch.setattr("lesionscope.segmentation.locator.trace_outlines", lambda mask, box: [])
     result = load(site).screen(draw(site, 3).rgb)
     assert (result.outcome, result.cause) == ("retake", "no_lesion")
 
 
 def test_a_mouth_with_no_tongue_outline_is_still_screened(monkeypatch):
-    monkeypatch.setattr("lesionscope.segmentation.locator.trace_outline", lambda mask, box: None)
+    monkeypatch.setattr("lesionscope.segmentation.locator.trace_outlines", lambda mask, box: [])
     assert load("tongue").screen(draw("tongue", 3, suspicious=True).rgb).cause == "high_risk"
 
 

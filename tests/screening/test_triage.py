@@ -2,9 +2,9 @@ from itertools import product
 
 import pytest
 
+from lesionscope.causes import REASONS, Cause
 from lesionscope.errors import AnswerError
 from lesionscope.screening.answers import QUESTIONS, Reported, read_answers
-from lesionscope.screening.causes import REASONS, Cause
 from lesionscope.screening.triage import Finding, History, triage
 
 CLEAR, RISKY, BLURRED = Finding(None), Finding(None, over_threshold=True), Finding(Cause.BLURRED)

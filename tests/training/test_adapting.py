@@ -13,8 +13,8 @@ from lesionscope_host.datasets.labels import Sample, read_datasets
 from lesionscope_host.evaluation.trials import evaluate_screener
 from lesionscope_host.recipes import Request, trainer
 from lesionscope_host.recipes.mobile import adapting
-from lesionscope_host.recipes.mobile.held_out import HeldOut
-from lesionscope_host.recipes.mobile.targets import Targets
+from lesionscope_host.training.cross_validation import HeldOut
+from lesionscope_host.training.targets import Targets
 
 
 def split(folder, name):

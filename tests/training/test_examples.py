@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lesionscope.camera.drawings import draw
-from lesionscope_host.recipes.mobile.augment import darken_skin
-from lesionscope_host.recipes.mobile.grafts import draw_lesion, transplant
+from lesionscope_host.recipes.mobile.data.grafts import draw_lesion, transplant
+from lesionscope_host.training.augmentation import darken_skin
 
 TONGUE, DONOR = draw("tongue", 1, (320, 240)), draw("skin", 2, (320, 240), suspicious=True)
 

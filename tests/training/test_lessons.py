@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 import torch
+from lesionscope_host.recipes.mobile.crop_examples import CropExamples
+from lesionscope_host.recipes.mobile.pipelines import PIPELINES
+from lesionscope_host.recipes.mobile.teacher import GRID, TEACHER_WIDTH
 from torch.nn import functional
 
 from drawn_data import write_drawn_set
 from lesionscope.imaging.crop import WHOLE
 from lesionscope_host.datasets.labels import read_datasets
 from lesionscope_host.recipes.mobile import lessons
-from lesionscope_host.recipes.mobile.crop_examples import CropExamples
-from lesionscope_host.recipes.mobile.pipelines import PIPELINES
-from lesionscope_host.recipes.mobile.survey import Surveyed
-from lesionscope_host.recipes.mobile.targets import Targets
-from lesionscope_host.recipes.mobile.teacher import GRID, TEACHER_WIDTH
+from lesionscope_host.recipes.mobile.data.survey import Surveyed
+from lesionscope_host.training.targets import Targets
 
 TARGETS = Targets(("melanoma", "nevus"), ("melanoma",))
 

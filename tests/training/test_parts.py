@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from lesionscope_host.recipes.mobile.networks import Trunk, as_batch
 from PIL import Image
 from torch import nn
 
@@ -16,13 +17,12 @@ from lesionscope.models import scoring
 from lesionscope.models.bundle import GATE, LOCATOR
 from lesionscope.models.network import softmax
 from lesionscope.segmentation.locator import Locator
-from lesionscope_host.bundling import groups_not_validated
 from lesionscope_host.datasets.labels import Sample, read_datasets
-from lesionscope_host.quantisation.equalise import equalise
 from lesionscope_host.recipes.mobile import fitting, shipped
-from lesionscope_host.recipes.mobile.calibration import fit_calibration
-from lesionscope_host.recipes.mobile.networks import Trunk, as_batch
-from lesionscope_host.recipes.mobile.threshold import choose_threshold, choose_two_thresholds
+from lesionscope_host.training.bundling import groups_not_validated
+from lesionscope_host.training.calibration import fit_calibration
+from lesionscope_host.training.equalisation import equalise
+from lesionscope_host.training.thresholds import choose_threshold, choose_two_thresholds
 
 REFER = ("melanoma", "basal_cell_carcinoma")
 

@@ -11,7 +11,7 @@ from kiosk_support.kiosks import a_record
 from kiosk_support.stand_ins import drawing, encoded
 from lesionscope.records.database import Database, StorageError
 from lesionscope.records.settings import Settings, load_settings, save_settings
-from lesionscope.screening.answers import QUESTIONS
+from lesionscope.sites import SITES
 
 sharing_a_kiosk = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=70)
@@ -52,7 +52,7 @@ def test_a_body_with_any_bytes_changed_does_too(api, typed, place, cut):
 
 @sharing_a_kiosk
 @given(
-    name=st.sampled_from([question.name for question in QUESTIONS["skin"]]),
+    name=st.sampled_from([question.name for question in SITES["skin"].questions]),
     spelling=st.sampled_from([str, str.upper, " {} ".format, lambda name: name.replace("_", "-")]),
     yes=st.sampled_from([True, 1, 1.0, "yes", " YES", "y", "true", "sí", ["yes"]]),
     also_no=st.booleans(),

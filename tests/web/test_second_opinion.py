@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from kiosk_support.bundles import BAD_BUNDLES, shipped_version, variant
 from kiosk_support.kiosks import stored
 from kiosk_support.stand_ins import BLACK, stage_second_opinion
+from lesionscope.causes import Cause
 from lesionscope.cli import main
-from lesionscope.screening.causes import Cause
 from lesionscope.web.active_models import ActiveModels
 
 LOW, HIGH = 0.02, 0.9
@@ -70,11 +70,11 @@ def test_its_referral_names_what_it_looked_for_is_exported_and_outlasts_a_retake
 @pytest.mark.parametrize("trouble", ["its own check", "a group it was not validated on", "a fault"])
 def test_one_that_cannot_assess_the_photo_changes_nothing(kiosk, screen, trouble):
     second = stage_second_opinion(kiosk, "skin", LOW)
-    kiosk.screeners["skin"].manifest.not_validated_on = ()
+    kiosk.screeners["skin"].groups = ()
     if trouble == "its own check":
         second.hint = lambda rgb: Cause.BLURRED
     elif trouble == "a fault":
-        second.screen = lambda photo: [][0]
+        second.assess = lambda photo: [][0]
     screen.begin(site="skin", region="nail" if "group" in trouble else "arm")
     screen.post("/visit/capture")
     assert "Could not be assessed." in screen.answer().text

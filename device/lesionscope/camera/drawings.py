@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lesionscope.arrays import Floats, Mask, Rgb
+from lesionscope.sites import SITES
 
 _CANVAS_HEIGHT = 480  # drawn this small and then enlarged, so that any size is quick
 _FAIR_SKIN, _BROWN_SKIN = np.array([228, 186, 165]), np.array([170, 120, 90])
@@ -55,13 +56,16 @@ class _Canvas:
 
 def draw(site: str, seed: int, size: tuple[int, int] = (640, 480), suspicious: bool = False) -> Drawing:
     """The same arguments always give the same picture. `size` is (width, height)."""
-    canvas = _Canvas(seed, size)
+    canvas, kind = _Canvas(seed, size), SITES[site].drawing
+    magnified = kind == "magnified_mole"
     tone = canvas.random.uniform(0, 1)
     skin = _FAIR_SKIN + tone * (_BROWN_SKIN - _FAIR_SKIN)
-    canvas.rgb[:] = _DERMOSCOPY_SKIN + 0.25 * (skin - _DERMOSCOPY_SKIN) if site == "dermoscopy" else skin
+    canvas.rgb[:] = _DERMOSCOPY_SKIN + 0.25 * (skin - _DERMOSCOPY_SKIN) if magnified else skin
     canvas.paint((205, 120, 115), 0.08 + 0.05 * canvas.noise(9) + 0.04 * canvas.noise(30))
-    subject = _draw_tongue(canvas, suspicious) if site == "tongue" else _draw_mole(canvas, site, suspicious)
-    grain = 0.012 if site == "dermoscopy" else 0.022
+    subject = (
+        _draw_tongue(canvas, suspicious) if kind == "tongue" else _draw_mole(canvas, magnified, suspicious)
+    )
+    grain = 0.012 if magnified else 0.022
     canvas.shade(grain * (canvas.noise(70) + canvas.noise(170)) + 0.02 * canvas.noise(3))
     canvas.shade(-0.05 * (canvas.x**2 + canvas.y**2))
     rgb = np.clip(canvas.rgb, 0, 255).astype(np.uint8)
@@ -69,15 +73,15 @@ def draw(site: str, seed: int, size: tuple[int, int] = (640, 480), suspicious: b
     return Drawing(cv2.resize(rgb, size, interpolation=cv2.INTER_CUBIC), mask)
 
 
-def _draw_mole(canvas: _Canvas, site: str, suspicious: bool) -> Floats:
+def _draw_mole(canvas: _Canvas, magnified: bool, suspicious: bool) -> Floats:
     uniform = canvas.random.uniform
-    radius = uniform(0.24, 0.34) * (1.5 if site == "dermoscopy" else 1) * (1.3 if suspicious else 1)
+    radius = uniform(0.24, 0.34) * (1.5 if magnified else 1) * (1.3 if suspicious else 1)
     x, y = uniform(-0.1, 0.1, 2).tolist()
     ragged, soft = (0.16, 0.1) if suspicious else (0.025, 0.25)
     mole = canvas.blob(x, y, radius * uniform(0.9, 1.3), radius, ragged, soft)
     canvas.paint((135, 84, 62), mole * (0.85 + 0.06 * canvas.noise(40)))
     canvas.paint((92, 54, 42), 0.7 * mole * canvas.blob(x, y, 0.6 * radius, 0.6 * radius, soft=1.4))
-    if site == "dermoscopy":  # the pigment network
+    if magnified:  # the pigment network
         canvas.paint((80, 45, 35), 0.4 * mole * np.clip(1 - 2.5 * np.abs(canvas.noise(75)), 0, 1))
     if suspicious:
         for colour, cells in (((30, 22, 26), 7), ((85, 92, 112), 6), ((170, 85, 85), 9), ((35, 24, 24), 28)):

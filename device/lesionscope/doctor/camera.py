@@ -8,9 +8,9 @@ from http.client import HTTPConnection, HTTPException
 from lesionscope.camera.choice import REAL_KINDS
 from lesionscope.camera.feed import Feed
 from lesionscope.camera.protocol import CameraError
+from lesionscope.causes import N_
 from lesionscope.doctor.finding import Finding
 from lesionscope.records.settings import Calibration, Settings
-from lesionscope.screening.causes import N_
 
 _TOPIC = N_("Camera")
 _WAIT_SECONDS = 5

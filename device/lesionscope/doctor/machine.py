@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from lesionscope.causes import N_
 from lesionscope.doctor.finding import Finding
-from lesionscope.screening.causes import N_
 
 BOARD = Path("/proc/device-tree/model")
 THERMOMETER = Path("/sys/class/thermal/thermal_zone0/temp")

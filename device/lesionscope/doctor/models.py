@@ -5,10 +5,10 @@ from pathlib import Path
 from statistics import median
 
 from lesionscope.camera.drawings import draw
+from lesionscope.causes import N_
 from lesionscope.doctor.finding import Finding
 from lesionscope.errors import BundleError
 from lesionscope.models.installed import Installed, read_kiosk_model
-from lesionscope.screening.causes import N_
 from lesionscope.screening.screener import Screener
 from lesionscope.sites import SITES
 

@@ -4,11 +4,11 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
+from lesionscope.causes import N_
 from lesionscope.doctor.finding import Finding
 from lesionscope.records.damage import set_aside_copies
 from lesionscope.records.database import Database, StorageError
 from lesionscope.records.room import free_bytes, room_problem
-from lesionscope.screening.causes import N_
 
 MOUNTS = Path("/proc/self/mounts")
 

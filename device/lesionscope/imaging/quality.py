@@ -11,8 +11,13 @@ from lesionscope.imaging.resize import resize
 _SHARPNESS_SIZE = 224
 _CLIPPED = 248
 _FRACTION_BITS = 4
-_ROUNDING_NOISE = 0.25  # the detail, in grey levels, that 8-bit rounding leaves in a smooth picture
-_OCTAVE_WEIGHT = 0.85  # brings the two ratios to the same scale on sharp photos
+_ORDERS = ((2, 0), (1, 1), (0, 2))
+_ANGLES = np.arange(12) * np.pi / 12
+# The curvature along each angle, from the three second derivatives.
+_DIRECTIONS = np.column_stack([np.cos(_ANGLES) ** 2, np.sin(2 * _ANGLES), np.sin(_ANGLES) ** 2])
+# What white noise leaves in each octave for a chequer response of 1, and 30% more, since JPEG smooths it.
+_NOISE_ENERGY = 1.3 * np.array([[4.41], [0.792], [0.186], [0.044]])
+_LEAST_KEPT = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,19 +50,24 @@ def glare_share(rgb: Rgb, subject: Mask) -> float:
 
 
 def sharpness(rgb: Rgb) -> float:
-    """Fine detail relative to detail four times as coarse, where there is least. Higher is sharper.
+    """Fine detail relative to detail four times as coarse, in the direction where there is least.
 
-    Being a ratio, it does not punish a faint lesion or dark skin. Each direction is measured apart, to show
-    a shaken camera. Sensor noise can pass for the finest detail, so the next octave must be there too.
+    Higher is sharper. Being a ratio, it does not punish a faint lesion or dark skin. Detail is the curvature
+    along a direction, less what sensor noise would give. Noise is told by the finest chequer pattern
+    (Immerkær 1996), which a blur in any direction wipes out.
     """
     if rgb.shape[:2] != (_SHARPNESS_SIZE, _SHARPNESS_SIZE):
         rgb = resize(rgb, _SHARPNESS_SIZE, _SHARPNESS_SIZE)
     grey: Integers = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.int16) << _FRACTION_BITS
-    detail = np.empty((4, 2))
-    for octave in detail:
+    energy = np.empty((len(_NOISE_ENERGY), len(_DIRECTIONS)))
+    for octave in range(len(energy)):
         grey = cv2.pyrDown(grey)
-        for direction, order in enumerate(((2, 0), (0, 2))):
-            curvature = cv2.Sobel(grey, cv2.CV_16S, *order, ksize=1)[1:-1, 1:-1]
-            octave[direction] = cv2.norm(curvature) / len(curvature) / (1 << _FRACTION_BITS)
-    finest, fine, coarse, coarsest = detail + 1e-6
-    return float(min(((finest - _ROUNDING_NOISE) / coarse).min(), _OCTAVE_WEIGHT * (fine / coarsest).min()))
+        if octave == 0:
+            chequer = cv2.Sobel(grey, cv2.CV_16S, 2, 2)[1:-1, 1:-1]
+            noise = (cv2.norm(chequer, cv2.NORM_L1) / chequer.size) ** 2
+        hessian = np.stack([cv2.Sobel(grey, cv2.CV_16S, *order)[1:-1, 1:-1].ravel() for order in _ORDERS])
+        products = cv2.mulTransposed(hessian, False, dtype=cv2.CV_64F) / hessian.shape[1]
+        energy[octave] = (_DIRECTIONS @ products * _DIRECTIONS).sum(axis=1)
+    # The finest texture of a sharp photo looks like noise too, so some of the energy always counts.
+    finest, fine, coarse, coarsest = np.sqrt(np.maximum(energy - noise * _NOISE_ENERGY, _LEAST_KEPT * energy))
+    return float(min(0.85 * (finest / (coarse + 1e-6)).min(), (fine / (coarsest + 1e-6)).min()))

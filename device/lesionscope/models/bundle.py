@@ -5,31 +5,40 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
 from lesionscope.errors import BundleError
-from lesionscope.models.manifest import FORMAT_VERSION, Manifest
+from lesionscope.models.manifest import FORMAT_VERSION, LocatorOutputs, Manifest
 from lesionscope.shapes import ShapeError, checked, decode_json, parse
 
 DEFAULT_RECIPE = "mobile"
 SHIPPED = Path(__file__).with_name("shipped")
+SHARED = "networks"  # beside the shipped bundles: the networks that several of them use, by checksum
 MAX_UNPACKED_BYTES = 64_000_000
 MAX_MEMBERS = 100
 MAX_MANIFEST_BYTES = 16_000_000  # the card takes ten for each training photo
 MAX_MANIFEST_VALUES = 250_000
 MANIFEST = "manifest.json"
-GATE, LOCATOR, TRUNK, HEAD, SELF_TEST = FILES = (
+GATE, LOCATOR, TRUNK, HEAD, STRONG, NECK, SECOND_HEAD, SELF_TEST = FILES = (
     "gate.tflite",
     "locator.tflite",
     "trunk.tflite",
     "head.tflite",
+    "strong.tflite",
+    "neck.tflite",
+    "second_head.tflite",
     "self_test.png",
+)
+# Formats 1 and 2 had one kind of locator, and so did not name its outputs.
+_UNNAMED_OUTPUTS = LocatorOutputs(
+    ("skin", "dermoscopy", "tongue", "bare_skin", "other"), ("lesion", "tongue")
 )
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 _LISTED_MEMBER = b"PK\x01\x02"  # starts each entry of a zip's table of contents
@@ -37,12 +46,21 @@ _LISTED_MEMBER = b"PK\x01\x02"  # starts each entry of a zip's table of contents
 
 @dataclass(frozen=True)
 class Bundle:
+    """A manifest, and all the files that it runs on."""
+
     manifest: Manifest
     files: Mapping[str, bytes]
+    locator_outputs: LocatorOutputs
+
+    @property
+    def borrowed(self) -> dict[str, str]:
+        """Each file that comes from this release and not from the bundle, with the start of its checksum."""
+        own = self.manifest.checksums
+        return {name: checksum(data)[:8] for name, data in self.files.items() if name not in own}
 
     @cached_property
     def version(self) -> str:
-        """Changes with anything that can change a result, and not with the model card."""
+        """Changes with anything in the bundle that can change a result, and not with the model card."""
         fields = msgspec.to_builtins(checked(self.manifest))
         del fields["card"]
         digest = checksum(msgspec.json.encode(fields))
@@ -73,7 +91,7 @@ def read_bundle(path: str | PathLike[str]) -> Bundle:
     try:
         with _open_within_limits(Path(path)) as archive:
             manifest = _parse_manifest(_member(archive, MANIFEST, MAX_MANIFEST_BYTES))
-            files = {name: _member(archive, name) for name in _carried(manifest)}
+            files = {name: _file(archive, name, manifest) for name in _needed(manifest)}
         for name, data in files.items():
             if checksum(data) != manifest.checksums.get(name):
                 raise BundleError(f"{name} does not match its checksum")
@@ -84,21 +102,30 @@ def read_bundle(path: str | PathLike[str]) -> Bundle:
     except BundleError as error:
         raise BundleError(f"{path}: {error}") from error
     if manifest.uses_shipped_locator:
-        files |= shipped_locator(manifest.site)
-    return Bundle(manifest, files)
+        lender = read_bundle(find_bundle(manifest.site, None))
+        return Bundle(
+            manifest, files | {name: lender.files[name] for name in (LOCATOR, GATE)}, lender.locator_outputs
+        )
+    return Bundle(manifest, files, manifest.locator_outputs or _UNNAMED_OUTPUTS)
 
 
-def shipped_locator(site: str) -> dict[str, bytes]:
-    """The locator and the gate of the site's default bundle."""
-    files = read_bundle(find_bundle(site, None)).files
-    return {name: files[name] for name in (LOCATOR, GATE)}
+def _needed(manifest: Manifest) -> list[str]:
+    """A published method may do without a trunk."""
+    return [
+        *(() if manifest.uses_shipped_locator else (GATE, LOCATOR)),
+        *((TRUNK,) if TRUNK in manifest.checksums else ()),
+        HEAD,
+        *((STRONG, NECK, SECOND_HEAD) if manifest.classifier.second_stage else ()),
+        SELF_TEST,
+    ]
 
 
-def _carried(manifest: Manifest) -> list[str]:
-    """A bundle that uses the shipped locator may also do without a trunk."""
-    if not manifest.uses_shipped_locator:
-        return list(FILES)
-    return [name for name in (TRUNK, HEAD, SELF_TEST) if name != TRUNK or name in manifest.checksums]
+def _file(archive: zipfile.ZipFile, name: str, manifest: Manifest) -> bytes:
+    if name not in archive.namelist():
+        for shared in (SHIPPED / SHARED).glob("*.tflite"):
+            if shared.stem == manifest.checksums.get(name):
+                return shared.read_bytes()
+    return _member(archive, name)
 
 
 def _open_within_limits(path: Path) -> zipfile.ZipFile:
@@ -140,15 +167,21 @@ def _parse_manifest(text: bytes) -> Manifest:
         raise BundleError(f"its manifest is not valid{place}: {error.problem}") from error
 
 
-def write_bundle(bundle: Bundle, path: Path) -> None:
+def write_bundle(bundle: Bundle, path: Path, without: Collection[str] = ()) -> None:
     """The same bundle always gives the same bytes, and a reader never sees half of them."""
     partial = path.with_name(path.name + ".partial")
+    with partial.open("wb") as file:
+        pack_bundle(bundle, file, without)
+    partial.replace(path)
+
+
+def pack_bundle(bundle: Bundle, file: IO[bytes], without: Collection[str] = ()) -> None:
+    """Write the zip. Only the package's own bundles are `without` any of their files."""
     manifest = checked(bundle.manifest)
-    borrowed = (LOCATOR, GATE) if manifest.uses_shipped_locator else ()
-    files = {name: data for name, data in bundle.files.items() if name not in borrowed}
-    with zipfile.ZipFile(partial, "w") as archive:
+    files = {name: bundle.files[name] for name in _needed(manifest) if name not in without}
+    with zipfile.ZipFile(file, "w") as archive:
         for name, data in {MANIFEST: msgspec.json.encode(manifest), **files}.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
-            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
-    partial.replace(path)
+            # The strong network would take half a second to deflate, and hardly shrink.
+            archive.writestr(member, data, zipfile.ZIP_STORED if name == STRONG else zipfile.ZIP_DEFLATED)

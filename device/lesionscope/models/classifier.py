@@ -1,8 +1,7 @@
-"""The int8 trunk and head: from a crop and its measurements to a calibrated risk."""
+"""From a crop and its measurements to a calibrated risk, in one stage or two."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import cv2
 import numpy as np
@@ -11,20 +10,23 @@ from lesionscope.arrays import Floats, Rgb
 from lesionscope.imaging.photo import Photo
 from lesionscope.imaging.resize import resize
 from lesionscope.models import manifest, scoring
-from lesionscope.models.bundle import HEAD, TRUNK
-from lesionscope.models.network import Network
+from lesionscope.models.bundle import HEAD, NECK, SECOND_HEAD, STRONG, TRUNK
+from lesionscope.models.network import Network, shared_network
 
 _NO_VECTOR = np.empty(0, np.float32)
 _FLIP_CODES = {"left_right": 1, "top_bottom": 0, "both": -1}
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Score:
+    """What the classifier makes of one crop."""
+
     risk: float
     label: str
     probabilities: dict[str, float]
     over_threshold: bool
     unfamiliar: bool
+    stage: int  # the one that decided: 1 or 2
     cells: Floats  # the trunk's embedding of each cell of the crop
 
 
@@ -35,54 +37,76 @@ def embed(trunk: Network | None, picture: Rgb | None) -> tuple[Floats, Floats]:
     return cells, cells.mean(axis=(0, 1))
 
 
-def flipped(picture: Rgb, flip: manifest.Flip) -> Rgb:
-    return cv2.flip(picture, _FLIP_CODES[flip])
+def strong_features(strong: Network, picture: Rgb) -> Floats:
+    """The strong network's description of a picture of any size."""
+    return strong.run_on_picture(resize(picture, *strong.input_shape[2:0:-1]))[0].real()
 
 
 class Classifier:
-    def __init__(self, trunk: Network | None, head: Network, settings: manifest.Classifier) -> None:
-        self._trunk, self._head, self._settings = trunk, head, settings
+    """A fast trunk and its head, and perhaps a strong network for the photos that those leave in doubt."""
+
+    def __init__(
+        self, files: Mapping[str, bytes], settings: manifest.ClassifierSettings, threads: int = 1
+    ) -> None:
+        self._trunk = Network(files[TRUNK], threads) if TRUNK in files else None
+        self._head, self._settings = Network(files[HEAD]), settings
+        if settings.second_stage:
+            self._strong = shared_network(files[STRONG], threads, dynamic=True)
+            self._neck, self._second_head = (
+                shared_network(files[NECK], dynamic=True),
+                Network(files[SECOND_HEAD]),
+            )
         self._refer = np.isin(settings.classes, settings.refer_classes)
         self._class_means = np.array(settings.familiarity.class_means, np.float32)
         self._whitening = np.array(settings.familiarity.whitening, np.float32)
-
-    @classmethod
-    def load(cls, files: Mapping[str, bytes], settings: manifest.Classifier, threads: int = 1) -> Self:
-        trunk = Network(files[TRUNK], threads) if TRUNK in files else None
-        return cls(trunk, Network(files[HEAD]), settings)
 
     def classify(
         self,
         picture: Rgb | None,
         measurements: Mapping[str, float],
         vector: Floats = _NO_VECTOR,
-        once: bool = False,
-    ) -> Verdict:
-        """`once` leaves out the flips of a close call, so that the scores do not depend on a threshold."""
-        settings = self._settings
+        self_test: bool = False,
+    ) -> Score:
+        """A `self_test` runs every stage and no flips, so that its scores do not depend on a limit."""
+        settings, calibration, stage = self._settings, self._settings.calibration, 1
         cells, embedding = embed(self._trunk, picture)
         standard = self._standardise(np.concatenate([embedding, vector]), measurements)
         logits = self._logits(standard)
-        risk, probabilities = scoring.calibrate(logits, settings.calibration, self._refer)
-        if not once and picture is not None and (calls := settings.close_calls):
+        risk, probabilities = scoring.calibrate(logits, calibration, self._refer)
+        if picture is not None and (second := settings.second_stage):
+            if self_test or scoring.needs_second_stage(risk, probabilities, settings):
+                (neck,) = self._neck.run_on_vector(strong_features(self._strong, picture))
+                (strong,) = self._second_head.run_on_vector(
+                    scoring.standardise(neck.real(), second.head_input)
+                )
+                logits, calibration, stage = (
+                    scoring.mix(logits, strong.real(), second.weight),
+                    second.calibration,
+                    2,
+                )
+                risk, probabilities = scoring.calibrate(logits, calibration, self._refer)
+        elif picture is not None and (flipping := settings.close_calls) and not self_test:
             pairs = scoring.against_thresholds(risk, probabilities, settings)
-            # The figure that is farthest on the side of referral decides, so it alone can be a close call.
+            # The figure that is farthest on the side of referral decides, so it alone can be near.
             figure, threshold = max(pairs, key=lambda pair: scoring.log_odds_over(*pair))
-            if weight := scoring.closeness(figure, threshold, calls.margin):
-                others = [self._flipped_logits(picture, flip, measurements, vector) for flip in calls.flips]
-                logits = logits + weight * (np.mean([logits, *others], axis=0) - logits)
-                risk, probabilities = scoring.calibrate(logits, settings.calibration, self._refer)
-        distance = scoring.strangeness(standard.astype(np.float32), self._class_means, self._whitening)
-        return Verdict(
+            if weight := scoring.closeness(figure, threshold, flipping.margin):
+                others = [
+                    self._flipped_logits(picture, flip, measurements, vector) for flip in flipping.flips
+                ]
+                logits = scoring.mix(logits, np.mean([logits, *others], axis=0), float(weight))
+                risk, probabilities = scoring.calibrate(logits, calibration, self._refer)
+        distance = scoring.mahalanobis(standard.astype(np.float32), self._class_means, self._whitening)
+        return Score(
             risk=float(risk),
-            label=settings.classes[int(np.argmax(probabilities / settings.calibration.class_shares))],
+            label=settings.classes[int(np.argmax(probabilities / calibration.class_shares))],
             probabilities=dict(zip(settings.classes, probabilities.tolist(), strict=True)),
             over_threshold=bool(scoring.over_threshold(risk, probabilities, settings)),
             unfamiliar=bool(distance > settings.familiarity.max_distance),
+            stage=stage,
             cells=cells,
         )
 
-    def probe(self, photo: Photo) -> Verdict:
+    def probe(self, photo: Photo) -> Score:
         """Classify a fixed input. It skips the method, whose rounding may differ between machines."""
         picture = None if self._trunk is None else resize(photo.pixels(), *self._trunk.input_shape[2:0:-1])
         spread = self._settings.head_input
@@ -90,7 +114,7 @@ class Classifier:
         first_feature = len(inputs) - len(spread.features)
         vector = inputs[len(embed(self._trunk, picture)[1]) : first_feature]
         return self.classify(
-            picture, dict(zip(spread.features, inputs[first_feature:], strict=True)), vector, once=True
+            picture, dict(zip(spread.features, inputs[first_feature:], strict=True)), vector, self_test=True
         )
 
     def heat_map(self, cells: Floats, measurements: Mapping[str, float]) -> Floats:
@@ -108,7 +132,7 @@ class Classifier:
     def _flipped_logits(
         self, picture: Rgb, flip: manifest.Flip, measurements: Mapping[str, float], vector: Floats
     ) -> Floats:
-        embedding = np.concatenate([embed(self._trunk, flipped(picture, flip))[1], vector])
+        embedding = np.concatenate([embed(self._trunk, cv2.flip(picture, _FLIP_CODES[flip]))[1], vector])
         return self._logits(self._standardise(embedding, measurements))
 
     def _standardise(self, embedding: Floats, measurements: Mapping[str, float]) -> Floats:

@@ -14,8 +14,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from lesionscope.errors import BundleError
-from lesionscope.files import locked, move, private_folder, sync_folder, write_private
-from lesionscope.models.bundle import MAX_UNPACKED_BYTES, Bundle, find_bundle, read_bundle
+from lesionscope.files import locked, private_folder, sync_folder, whole_file, write_private
+from lesionscope.models.bundle import MAX_UNPACKED_BYTES, Bundle, find_bundle, pack_bundle, read_bundle
 from lesionscope.shapes import ShapeError, parse_json
 
 MAX_BUNDLE_BYTES = MAX_UNPACKED_BYTES
@@ -109,7 +109,9 @@ class Installed:
             trial(bundle)
         except BundleError as error:
             raise BundleError(f"{name}: {error}") from error
-        move(incoming, self.path(bundle.manifest.site, bundle.version))
+        # Written afresh, since a shipped bundle leans on networks that a later release may not have.
+        with whole_file(self.path(bundle.manifest.site, bundle.version)) as file:
+            pack_bundle(bundle, file)
         return bundle
 
     def roll_back(self, site: str, leaving: str, trial: Trial) -> None:

@@ -1,20 +1,20 @@
 """The manifest: everything in a bundle but the networks. docs/bundles.md describes each field."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from msgspec import Meta, Struct
 
 from lesionscope.shapes import Finite, Positive
-from lesionscope.sites import SITES, referral_classes
+from lesionscope.sites import SITES
+from lesionscope.sites.site import Group
 
-FORMAT_VERSION = 2
+FORMAT_VERSION: Final = 3
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Row = tuple[Annotated[float, Meta(ge=-1e12, le=1e12)], ...]  # products must fit float32
 Step = Literal["colour_constancy", "flatten_illumination", "remove_hair"]
 Flip = Literal["left_right", "top_bottom", "both"]
 Name = Annotated[str, Meta(pattern=r"^[a-z0-9-]{1,40}\Z")]
-Group = Literal["nail", "child", "dark_skin"]
 
 
 class _Part(Struct, frozen=True, forbid_unknown_fields=True):
@@ -23,6 +23,13 @@ class _Part(Struct, frozen=True, forbid_unknown_fields=True):
     A bundle's version is a hash of these fields in their order, with those that are None left out. So a part
     has `omit_defaults` if its defaults are all None, and a new field must default to None.
     """
+
+
+class LocatorOutputs(_Part, frozen=True):
+    """The names of the locator's subject logits and of its outline channels, each in order."""
+
+    subjects: tuple[str, ...]
+    outlines: tuple[str, ...]
 
 
 class SubjectCheck(_Part, frozen=True):
@@ -93,14 +100,28 @@ class Familiarity(_Part, frozen=True):
             raise ValueError("the rows of a matrix must be of one length")
 
 
-class CloseCalls(_Part, frozen=True):
-    """A photo within `margin` of the threshold, in log odds, is scored again under each flip."""
+class FlipAugmentation(_Part, frozen=True):
+    """Test-time augmentation: a photo within `margin` of the threshold, in log odds, is flipped too."""
 
     flips: Annotated[tuple[Flip, ...], Meta(min_length=1, max_length=3)]
     margin: Positive
 
 
-class Classifier(_Part, frozen=True, omit_defaults=True):
+class SecondStage(_Part, frozen=True):
+    """The strong network sees a photo whose first risk is from `clear_below` up to `refer_from`.
+
+    Its head's logits make up `weight` of the final ones, and the first stage's the rest.
+    """
+
+    clear_below: Share
+    refer_from: Share
+    head_input: HeadInput
+    familiarity: Familiarity
+    weight: Share
+    calibration: Calibration
+
+
+class ClassifierSettings(_Part, frozen=True, omit_defaults=True):
     classes: Annotated[tuple[str, ...], Meta(min_length=2)]
     refer_classes: Annotated[tuple[str, ...], Meta(min_length=1)]
     head_input: HeadInput
@@ -108,15 +129,19 @@ class Classifier(_Part, frozen=True, omit_defaults=True):
     threshold: Share
     familiarity: Familiarity
     # Both from format 2.
-    close_calls: CloseCalls | None = None
+    close_calls: FlipAugmentation | None = None
     melanoma_threshold: Share | None = None  # that class's own probability, at which a photo is referred too
+    second_stage: SecondStage | None = None  # from format 3
 
     def __post_init__(self) -> None:
         if not set(self.refer_classes) < set(self.classes):
             raise ValueError("the referral classes must be some, but not all, of the classes")
         if self.melanoma_threshold is not None and "melanoma" not in self.refer_classes:
             raise ValueError("a melanoma threshold needs melanoma among the referral classes")
-        per_class = (self.calibration.class_bias, self.calibration.class_shares)
+        stages = (self, self.second_stage or self)
+        per_class = [
+            part for one in stages for part in (one.calibration.class_bias, one.calibration.class_shares)
+        ]
         if any(len(values) != len(self.classes) for values in per_class):
             raise ValueError("the calibration must have one entry for each class")
 
@@ -129,23 +154,26 @@ class SelfTest(_Part, frozen=True):
 
 
 class Manifest(_Part, frozen=True, omit_defaults=True):
-    format_version: Literal[1, 2]
+    format_version: Literal[1, 2, 3]
     recipe: Name
     site: str
     pipeline: Pipeline
-    classifier: Classifier
+    classifier: ClassifierSettings
     not_validated_on: tuple[Group, ...]
     measurement_levels: dict[str, tuple[Finite, Finite]]
     self_test: SelfTest
     checksums: dict[str, str]
     card: dict[str, Any]
-    uses_shipped_locator: Literal[True] | None = None  # and gate, in place of carrying its own
+    uses_shipped_locator: Literal[True] | None = None  # and gate, in place of carrying its own; to format 2
+    locator_outputs: LocatorOutputs | None = None  # from format 3
 
     def __post_init__(self) -> None:
         if self.site not in SITES:
             raise ValueError(f"the site must be one of {', '.join(SITES)}")
+        if (self.format_version >= 3) != (self.locator_outputs is not None):
+            raise ValueError("a bundle names its locator's outputs from format 3, and not before")
 
     @property
     def covers_site(self) -> bool:
-        """Whether it looks for every condition that needs referral at its site."""
-        return set(referral_classes(self.site)) <= set(self.classifier.refer_classes)
+        """Whether it looks for every condition that a main model at its site must."""
+        return set(SITES[self.site].essential_classes) <= set(self.classifier.refer_classes)

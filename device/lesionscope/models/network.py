@@ -1,4 +1,4 @@
-"""One fully int8 TFLite network, safe to share between threads."""
+"""One int8 TFLite network, safe to share between threads."""
 
 import hashlib
 import math
@@ -29,11 +29,13 @@ class Quantised:
     zero_point: int
 
     def real(self) -> Floats:
-        return (self.values.astype(np.float32) - self.zero_point) * np.float32(self.scale)
+        return (self.values.astype(np.float32) - self.zero_point) * np.float32(self.scale or 1)
 
 
 class Network:
-    def __init__(self, tflite: bytes, threads: int = 1) -> None:
+    """Fully int8, unless `dynamic`: then the weights are int8, and each layer scales its own float input."""
+
+    def __init__(self, tflite: bytes, threads: int = 1, dynamic: bool = False) -> None:
         try:
             self._interpreter = Interpreter(model_content=tflite, num_threads=threads)
             tensors = self._interpreter.get_tensor_details()
@@ -48,7 +50,10 @@ class Network:
         except (ValueError, RuntimeError) as error:
             raise BundleError("a network in the bundle is not a TFLite model with one input") from error
         self._outputs = self._interpreter.get_output_details()
-        if any(tensor["dtype"] != np.int8 for tensor in (self._input, *self._outputs)):
+        if any(
+            tensor["dtype"] != (np.float32 if dynamic else np.int8)
+            for tensor in (self._input, *self._outputs)
+        ):
             raise BundleError("a network in the bundle is not int8")
         self._lock = threading.Lock()
         self.input_shape: tuple[int, ...] = tuple(self._input["shape"].tolist())
@@ -62,6 +67,8 @@ class Network:
 
     def _quantise(self, values: Floats) -> Integers:
         scale, zero_point = self._input["quantization"]
+        if not scale:
+            return values.astype(np.float32)
         quantised: Integers = np.rint(values / scale + zero_point).clip(-128, 127).astype(np.int8)
         return quantised
 
@@ -75,13 +82,13 @@ class Network:
             ]
 
 
-_loaded: WeakValueDictionary[tuple[bytes, int], Network] = WeakValueDictionary()
+_loaded: WeakValueDictionary[tuple[bytes, int, bool], Network] = WeakValueDictionary()
 
 
-def shared_network(tflite: bytes, threads: int = 1) -> Network:
+def shared_network(tflite: bytes, threads: int = 1, dynamic: bool = False) -> Network:
     """The one copy of this network in the process. It is freed with its last user."""
-    key = (hashlib.sha256(tflite).digest(), threads)
-    return _loaded.get(key) or _loaded.setdefault(key, Network(tflite, threads))
+    key = (hashlib.sha256(tflite).digest(), threads, dynamic)
+    return _loaded.get(key) or _loaded.setdefault(key, Network(tflite, threads, dynamic))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from lesionscope.arrays import Floats
-from lesionscope.models.manifest import Calibration, Classifier, HeadInput
+from lesionscope.models.manifest import Calibration, ClassifierSettings, HeadInput
 from lesionscope.models.network import softmax
 
 INPUT_LIMIT = 6.0  # standard deviations
@@ -34,7 +34,7 @@ def calibrate(logits: Floats, calibration: Calibration, refer: Floats) -> tuple[
 
 
 def against_thresholds(
-    risk: Floats, probabilities: Floats, settings: Classifier
+    risk: Floats, probabilities: Floats, settings: ClassifierSettings
 ) -> list[tuple[Floats, float]]:
     """Each figure that can refer a photo, with its threshold."""
     if settings.melanoma_threshold is None:
@@ -43,10 +43,24 @@ def against_thresholds(
     return [(risk, settings.threshold), (melanoma, settings.melanoma_threshold)]
 
 
-def over_threshold(risk: Floats, probabilities: Floats, settings: Classifier) -> Floats:
+def over_threshold(risk: Floats, probabilities: Floats, settings: ClassifierSettings) -> Floats:
     reached = [figure >= threshold for figure, threshold in against_thresholds(risk, probabilities, settings)]
     either: Floats = np.any(reached, axis=0)
     return either
+
+
+def needs_second_stage(risk: Floats, probabilities: Floats, settings: ClassifierSettings) -> Floats:
+    """Whether the first stage's figures are neither plainly harmless nor plainly to be referred."""
+    assert settings.second_stage is not None
+    over, limits = over_threshold(risk, probabilities, settings), settings.second_stage
+    needed: Floats = np.where(over, risk < limits.refer_from, risk >= limits.clear_below)
+    return needed
+
+
+def mix(logits: Floats, others: Floats, weight: float) -> Floats:
+    """A weighted mean of two sets of logits, in which `others` have `weight`."""
+    mixed: Floats = logits + weight * (others - logits)
+    return mixed
 
 
 def log_odds_over(risk: Floats, threshold: float) -> Floats:
@@ -61,7 +75,7 @@ def closeness(risk: Floats, threshold: float, margin: float) -> Floats:
     return weight
 
 
-def strangeness(standard: Floats, class_means: Floats, whitening: Floats) -> Floats:
+def mahalanobis(standard: Floats, class_means: Floats, whitening: Floats) -> Floats:
     """The Mahalanobis distance from the embedding to the nearest class, as a root mean square."""
     embedding = standard[..., None, : class_means.shape[1]]
     distances: Floats = np.sqrt(np.square((embedding - class_means) @ whitening).mean(axis=-1)).min(axis=-1)

@@ -34,7 +34,7 @@ class Filters(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     q: _Text | None = None
     person: _Text | None = None
     visit: _Text | None = None
-    site: Literal[SITES] | None = None  # type: ignore[valid-type]
+    site: Literal[*SITES] | None = None  # type: ignore[valid-type]
     region: _Text | None = None
     outcome: Literal["refer", "no_warning_signs", "retake"] | None = None
     referral_status: Literal[REFERRAL_STATUSES] | None = None  # type: ignore[valid-type]

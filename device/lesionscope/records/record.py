@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lesionscope.records.database import timestamp
-from lesionscope.sites import CLASSES
+from lesionscope.sites import SITES
 
 REFERRAL_STATUSES = ("waiting", "attended", "treated", "missed", "declined")
-_SKIN_DIAGNOSES = (*sorted({*CLASSES["skin"], *CLASSES["dermoscopy"]}), "other_benign", "other_malignant")
-DIAGNOSES = {"skin": _SKIN_DIAGNOSES, "dermoscopy": _SKIN_DIAGNOSES, "tongue": CLASSES["tongue"]}
+DIAGNOSES = {name: tuple(site.diagnoses) for name, site in SITES.items()}
 UID = "[0-9a-f]{24}"
 LOST_CAUSE = "details_lost"
 # What stands in for the details of a record whose summary alone could be read from a damaged database.

@@ -1,52 +1,23 @@
-"""The questions that go with a photo, and reading their answers."""
+"""Read the answers that go with a photo."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from lesionscope.errors import AnswerError
-from lesionscope.screening.causes import N_
+from lesionscope.sites import SITES
 
 Answers = Mapping[str, str | bool | int | float | None]
 ADULT_AGE = 18
-
-
-class Question(NamedTuple):
-    name: str
-    text: str
-    urgent: bool = False
-
-
-_UNSTOPPED_BLEEDING = Question("bleeding_does_not_stop", N_("Is there bleeding that does not stop?"), True)
-_NECK_LUMP = Question("neck_lump", N_("Is there a lump in the neck?"), True)
-_THROAT = Question("trouble_swallowing_or_breathing", N_("Is it hard to swallow or breathe?"), True)
-_URGENT_QUESTIONS = (_UNSTOPPED_BLEEDING, _NECK_LUMP, _THROAT)
-_SPOT_QUESTIONS = (
-    Question("bleeds", N_("Does the spot bleed?")),
-    Question("grows", N_("Is it growing?")),
-    Question("changes", N_("Has its colour or shape changed?")),
-    Question("does_not_heal", N_("Is it a sore that does not heal?")),
-    *_URGENT_QUESTIONS,
-)
-QUESTIONS = {
-    "skin": _SPOT_QUESTIONS,
-    "dermoscopy": _SPOT_QUESTIONS,
-    "tongue": (
-        Question("sore_over_two_weeks", N_("Has a sore, patch, lump or numbness lasted over two weeks?")),
-        *_URGENT_QUESTIONS,
-    ),
-}
-
 # A warning sign counts at any site, even one where the kiosk does not ask about it.
-_SIGNS = {question.name: question for questions in QUESTIONS.values() for question in questions}
+_SIGNS = {question.name: question for site in SITES.values() for question in site.questions}
 _OTHER_NAMES = ("age", "child", "dark_skin", "fitzpatrick", "region")
 _OTHER_SPELLINGS = {
     "bleed": "bleeds",
     "grew": "grows",
     "changed": "changes",
-    "trouble_swallowing": _THROAT.name,
-    "trouble_breathing": _THROAT.name,
+    "trouble_swallowing": "trouble_swallowing_or_breathing",
+    "trouble_breathing": "trouble_swallowing_or_breathing",
 }
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 _UNKNOWN = ("", "unknown", "unk", "don't know", "dont know", "dont_know", "none")

@@ -1,12 +1,16 @@
-"""Decide whether a photo can be assessed. Each check gives the cause of a retake, or None."""
+"""Decide whether a photo, and each spot in it, can be assessed. A check gives a retake's cause, or None."""
 
-from lesionscope.arrays import Mask, Rgb
-from lesionscope.imaging.quality import exposure, glare_share
+from collections.abc import Mapping
+
+from lesionscope.arrays import Floats, Mask, Rgb
+from lesionscope.causes import Cause
+from lesionscope.imaging.quality import exposure, glare_share, sharpness
 from lesionscope.models.manifest import SubjectCheck
-from lesionscope.screening.causes import Cause
+from lesionscope.segmentation.outline import bounds, edge_contact
+from lesionscope.sites import Site
 
 MIN_PHOTO_SIDE = 96
-MIN_LESION_PIXELS = 12
+MIN_SPOT_PIXELS = 30
 _MIN_HIGHLIGHTS = 45
 _MAX_WHITE_SHARE = 0.6
 _MIN_CONTRAST = 12
@@ -15,6 +19,7 @@ _MAX_GLARE_SHARE = 0.2
 
 
 def check_frame(overview: Rgb, photo_size: tuple[int, int]) -> Cause | None:
+    """The photo's size and exposure."""
     if min(photo_size) < MIN_PHOTO_SIDE:
         return Cause.TOO_SMALL
     light = exposure(overview)
@@ -29,23 +34,28 @@ def check_frame(overview: Rgb, photo_size: tuple[int, int]) -> Cause | None:
     return None
 
 
-def check_subject(chances: dict[str, float], site: str, limits: SubjectCheck) -> Cause | None:
-    if site == "tongue":
-        skin = chances["skin"] + chances["dermoscopy"] + chances["bare_skin"]
-        wrong = chances["other"] > limits.other or skin > limits.wrong_body_part
-        return Cause.NOT_A_MOUTH if wrong else None
-    if chances["other"] > limits.other:
-        return Cause.NOT_SKIN
-    if chances["tongue"] > limits.wrong_body_part:
-        return Cause.IS_A_MOUTH
-    if chances["bare_skin"] > limits.bare_skin:
-        return Cause.NO_LESION
-    if site == "skin" and chances["dermoscopy"] > limits.wrong_instrument:
-        return Cause.IS_DERMOSCOPY
-    if site == "dermoscopy" and chances["skin"] > limits.wrong_instrument:
-        return Cause.NOT_DERMOSCOPY
+def check_subject(chances: Mapping[str, float], site: Site, limits: SubjectCheck) -> Cause | None:
+    """Whether the photo shows the site. A subject that the locator does not know counts as absent."""
+    for subjects, limit, cause in site.mistakes:
+        if sum(chances.get(subject, 0) for subject in subjects) > getattr(limits, limit):
+            return cause
     return None
 
 
-def check_glare(crop: Rgb, subject: Mask) -> Cause | None:
+def check_outline(outline: Floats | None, photo_size: tuple[int, int]) -> Cause | None:
+    """Whether enough of a spot is in the photo, with enough pixels. One that was never found has none."""
+    if outline is None:
+        return Cause.NO_LESION
+    contact = edge_contact(outline, photo_size)
+    if contact.overfills:
+        return Cause.TOO_CLOSE
+    if contact.largely_beyond:
+        return Cause.CUT_OFF
+    return Cause.TOO_FAR if bounds(outline).longer_side(photo_size) < MIN_SPOT_PIXELS else None
+
+
+def check_crop(crop: Rgb, subject: Mask, min_sharpness: float) -> Cause | None:
+    """The crop's sharpness, and glare on its subject."""
+    if sharpness(crop) < min_sharpness:
+        return Cause.BLURRED
     return Cause.GLARE if glare_share(crop, subject) > _MAX_GLARE_SHARE else None

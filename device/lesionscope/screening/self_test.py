@@ -17,16 +17,16 @@ _TOLERANCE = 0.05  # int8 kernels round differently from one processor and runti
 
 
 def run_self_test(picture: bytes, locator: Locator | None, classifier: Classifier, size: int) -> SelfTest:
-    """Without a locator of its own, a bundle answers for its classifier alone."""
+    """A published method's bundle answers for its classifier alone."""
     photo = decode_photo(picture, SELF_TEST)
     if locator is None:
         probabilities = classifier.probe(photo).probabilities
         return SelfTest(subject_probabilities=(), class_probabilities=tuple(probabilities.values()))
     sighting = locator.glance(cut(photo, WHOLE, locator.input_size))
-    verdict = classifier.classify(cut(photo, WHOLE, size), {}, once=True)
+    score = classifier.classify(cut(photo, WHOLE, size), {}, self_test=True)
     return SelfTest(
         subject_probabilities=tuple(sighting.subjects.values()),
-        class_probabilities=tuple(verdict.probabilities.values()),
+        class_probabilities=tuple(score.probabilities.values()),
     )
 
 
@@ -35,11 +35,11 @@ def check_self_test(bundle: Bundle, examiner: Examiner, classifier: Classifier) 
     # A feature that is never measured would silently count as average for every photo.
     if unknown := sorted(set(manifest.classifier.head_input.features) - examiner.measurement_names):
         raise BundleError(f"it needs the feature {unknown[0]!r}, which this program does not measure")
-    locator = None if manifest.uses_shipped_locator else examiner.locator
+    locator = None if manifest.pipeline.method or manifest.uses_shipped_locator else examiner.locator
     try:
         if manifest.pipeline.method:  # what it gives must fit the networks
             photo = decode_photo(bundle.files[SELF_TEST], SELF_TEST)
-            described = examiner.describe(examiner.view_around(None, photo), photo, Stopwatch())
+            described = examiner.describe(examiner.crop_around(None, photo), photo, Stopwatch())
             classifier.classify(described.picture, described.measurements, described.vector)
         found = run_self_test(bundle.files[SELF_TEST], locator, classifier, manifest.pipeline.framing.size)
         gaps = [

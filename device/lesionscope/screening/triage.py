@@ -1,12 +1,14 @@
-"""The triage rule."""
+"""The triage rule: from one photo's assessment, the answers and the earlier photos to a decision."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from lesionscope.causes import Cause
 from lesionscope.screening.answers import Reported
-from lesionscope.screening.causes import Cause
+from lesionscope.screening.assessment import Assessment
+from lesionscope.sites import SITES
 
-Outcome = Literal["refer", "no_warning_signs", "retake"]
+type Outcome = Literal["refer", "no_warning_signs", "retake"]
 MAX_TRIES = 3
 
 
@@ -18,36 +20,33 @@ class History:
     failed_tries: int = 0
 
 
-@dataclass(frozen=True)
-class Finding:
-    """What the photo alone says. With no arguments: that there is no photo."""
+class Decision(NamedTuple):
+    """What is to be done about a photo, and why."""
 
-    problem: Cause | None = Cause.NO_PHOTO
-    over_threshold: bool = False
-    unfamiliar: bool = False
-    second_opinion_refers: bool = False
+    outcome: Outcome
+    cause: Cause
 
 
 def triage(
-    finding: Finding, reported: Reported, history: History, not_validated_on: tuple[str, ...]
-) -> tuple[Outcome, Cause]:
-    """The first case that applies wins."""
+    assessment: Assessment | None, reported: Reported, history: History, second_opinion_refers: bool = False
+) -> Decision:
+    """The first case that applies wins. `assessment` is None where there is no photo."""
     if reported.urgent_sign:
-        return "refer", Cause.URGENT_SIGN
+        return Decision("refer", Cause.URGENT_SIGN)
     if reported.warning_sign:
-        return "refer", Cause.WARNING_SIGN
+        return Decision("refer", Cause.WARNING_SIGN)
     if history.referred_before:
-        return "refer", Cause.REFERRED_EARLIER
-    if finding.problem is not None:
+        return Decision("refer", Cause.REFERRED_EARLIER)
+    if assessment is None or assessment.problem:
         if history.failed_tries + 1 >= MAX_TRIES:
-            return "refer", Cause.TOO_MANY_TRIES
-        return "retake", finding.problem
-    if finding.over_threshold:
-        return "refer", Cause.HIGH_RISK
-    if finding.second_opinion_refers:
-        return "refer", Cause.SECOND_OPINION
-    if finding.unfamiliar:
-        return "refer", Cause.UNFAMILIAR
-    if reported.groups.intersection(not_validated_on):
-        return "refer", Cause.NOT_VALIDATED
-    return "no_warning_signs", Cause.LOW_RISK
+            return Decision("refer", Cause.TOO_MANY_TRIES)
+        return Decision("retake", (assessment and assessment.problem) or Cause.NO_PHOTO)
+    if assessment.gravest.over_threshold:
+        return Decision("refer", Cause.HIGH_RISK)
+    if second_opinion_refers:
+        return Decision("refer", Cause.SECOND_OPINION)
+    if assessment.gravest.unfamiliar:
+        return Decision("refer", Cause.UNFAMILIAR)
+    if reported.groups.intersection(assessment.model.not_validated_on):
+        return Decision("refer", Cause.NOT_VALIDATED)
+    return Decision("no_warning_signs", SITES[assessment.model.site].cleared)

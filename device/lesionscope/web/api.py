@@ -11,10 +11,10 @@ from msgspec import Meta, Struct
 
 from lesionscope.camera.framing import ZOOMS
 from lesionscope.errors import LesionscopeError
+from lesionscope.models.bundle import pack_bundle, read_bundle
 from lesionscope.records.erasures import Erasures
 from lesionscope.records.record import Record
 from lesionscope.records.room import free_bytes
-from lesionscope.screening.answers import QUESTIONS
 from lesionscope.shapes import ShapeError, parse_form
 from lesionscope.sites import SITES
 from lesionscope.web import words
@@ -37,7 +37,7 @@ _SUPERVISORS_KEYS = ("label", "probabilities")
 class _Screening(Struct):
     """Every other field is an answer, which the triage checks."""
 
-    site: Literal[SITES]  # type: ignore[valid-type]
+    site: Literal[*SITES]  # type: ignore[valid-type]
     region: Literal[tuple(words.REGIONS)] = "other"  # type: ignore[valid-type]
     view: Literal[TONGUE_VIEWS] = "top"  # type: ignore[valid-type]
     keep: bool | None = None
@@ -62,7 +62,7 @@ def status() -> ResponseReturnValue:
         "second_opinions": {site: second.version for site, second in seconds.items()},
         "model_problems": model_problems(kiosk),
         "storage": {"free_bytes": free_bytes(kiosk.database.folder), "problems": storage_problems(kiosk)},
-        "questions": {site: {one.name: one.text for one in QUESTIONS[site]} for site in SITES},
+        "questions": {site: {one.name: one.text for one in SITES[site].questions} for site in SITES},
         "today": kiosk.store.counts(date.today()),
         "revision": kiosk.store.revision,
     }
@@ -147,7 +147,10 @@ def get_model(site: str) -> ResponseReturnValue:
 @blueprint.get(_MODEL + "/bundle.zip")
 @needs(Right.READ)
 def get_bundle(site: str) -> ResponseReturnValue:
-    return send_file(kiosk.screeners.active(site).path.absolute())
+    whole = io.BytesIO()  # a shipped bundle's own file lacks the networks that it shares
+    pack_bundle(read_bundle(kiosk.screeners.active(site).path), whole)
+    whole.seek(0)
+    return send_file(whole, "application/zip")
 
 
 @blueprint.put(_MODEL)

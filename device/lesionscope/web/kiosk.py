@@ -5,7 +5,6 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -118,21 +117,17 @@ class Kiosk:
         if len(visit.shots) >= MAX_PHOTOS:
             raise VisitFullError(f"a visit holds at most {MAX_PHOTOS} photos; start a new one")
         screener, record = self.screeners[spot.site], visit.new_record(spot, view, source)
-        result = screener.screen(photo)
-        heat = result.heat_map()  # now, because what it is made from would hold 250 kB a photo
-        result = replace(result, heat_map=lambda: heat)
-        shot = Shot(record, screener, result)
+        assessment = screener.assess(photo).detached()
+        shot = Shot(record, assessment.model, assessment)
         if shot.usable and (second := self.screeners.second_opinion(spot.site).screener):
-            opinion = SecondOpinion.of(second, photo)
-            shot.second = replace(opinion, result=replace(opinion.result, heat_map=lambda: None))
-            shot.alone = shot.second.added_to(result)
+            shot.second = SecondOpinion.of(second, photo)
         if with_photo:
             rgb = photo.pixels(_KEPT_SHORT_SIDE)
             shot.jpeg, record.photo_size = encode_photo(rgb), [rgb.shape[1], rgb.shape[0]]
         # The scale holds only for the camera it was measured with, never for a phone's photo.
         mm_per_pixel = self.calibration.mm_per_pixel.get(spot.site) if source == self.camera_kind else None
-        if mm_per_pixel and "diameter_px" in result.measurements:
-            record.diameter_mm = round(result.measurements["diameter_px"] * mm_per_pixel, 1)
+        if mm_per_pixel and "diameter_px" in assessment.gravest.measurements:
+            record.diameter_mm = round(assessment.gravest.measurements["diameter_px"] * mm_per_pixel, 1)
         spot.add(shot)
         return shot
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from lesionscope.causes import REASONS
 from lesionscope.records.record import Record, Summary
-from lesionscope.screening.causes import REASONS
 from lesionscope.screening.second_opinion import OPINIONS
 from lesionscope.web import words
 from lesionscope.web.visit import TONGUE_VIEWS

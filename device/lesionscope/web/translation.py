@@ -7,7 +7,7 @@ from pathlib import Path
 
 from flask import session
 
-from lesionscope.screening.causes import N_
+from lesionscope.causes import N_
 from lesionscope.web.entrance import kiosk
 
 _FOLDER = Path(__file__).parent / "translations"

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from lesionscope.records.record import Record, new_uid
+from lesionscope.screening.answers import Reported, read_answers
+from lesionscope.screening.assessment import Assessment, Model
 from lesionscope.screening.result import Result
-from lesionscope.screening.screener import Screener
 from lesionscope.screening.second_opinion import SecondOpinion
-from lesionscope.screening.triage import History
+from lesionscope.screening.triage import History, triage
 
 TONGUE_VIEWS = ("top", "left", "right", "underside")
 MOUTH = "mouth"  # the region of every tongue photo
@@ -23,14 +24,14 @@ class Shot:
     """One photo, or the lack of one."""
 
     record: Record
-    screener: Screener  # the one that saw the photo, even if another model has taken over since
-    alone: Result | None  # from the photo alone, before answers and history
+    model: Model  # the one that saw the photo, even if another model has taken over since
+    assessment: Assessment | None
     jpeg: bytes | None = None  # held only until it is stored
     second: SecondOpinion | None = None
 
     @property
     def usable(self) -> bool:
-        return self.alone is not None and self.alone.outcome != "retake"
+        return self.assessment is not None and self.assessment.problem is None
 
 
 @dataclass
@@ -59,7 +60,7 @@ class Spot:
         return [view for view in self.views if view and view not in screened]
 
     def failed_tries(self, view: str, before: int | None = None) -> int:
-        tries = [shot for shot in self.shots[:before] if shot.alone and shot.record.view == view]
+        tries = [shot for shot in self.shots[:before] if shot.assessment and shot.record.view == view]
         return sum(not shot.usable for shot in tries)
 
     def ask_for_photos(self) -> None:
@@ -68,7 +69,7 @@ class Spot:
     def add(self, shot: Shot) -> None:
         view = shot.record.view
         # A poor view of the tongue is retaken at once, whatever the other views showed.
-        by_itself = shot.screener.decide(shot.alone, {}, History(False, self.failed_tries(view)))
+        by_itself = triage(shot.assessment, Reported(), History(False, self.failed_tries(view)))
         if view in self.wanted and not (view and by_itself.outcome == "retake"):
             self.wanted.remove(view)
         self.shots.append(shot)
@@ -93,8 +94,10 @@ class Spot:
             failed_tries=self.failed_tries(record.view, before=position),
         )
         answers = (self.answers or {}) | ({} if self.site == "tongue" else {"region": self.region})
-        result = shot.screener.decide(shot.alone, answers, history)
-        second = shot.second.entries(result, answers) if shot.second else {}
+        reported = read_answers(answers)
+        decision = triage(shot.assessment, reported, history, bool(shot.second and shot.second.refers))
+        result = Result(shot.model, shot.assessment, decision)
+        second = shot.second.entries(result, reported) if shot.second else {}
         record.answers, record.result = dict(self.answers or {}), _stored(result) | second
         record.outcome, record.urgent, record.model = result.outcome, result.urgent, result.model
         record.referred_by_worker, record.finished = self.referred_by_worker, self.answers is not None

@@ -1,40 +1,25 @@
 """The English for each stored name. Everything here is translated where it is shown."""
 
-from lesionscope.screening import answers, second_opinion
-from lesionscope.screening.causes import N_, Cause
+from lesionscope import sites
+from lesionscope.causes import N_, Cause
+from lesionscope.screening import second_opinion
 
-SITES = {"skin": N_("Skin"), "dermoscopy": N_("Dermatoscope"), "tongue": N_("Tongue")}
-SKIN_REGIONS = {
-    "face": N_("Face"),
-    "scalp": N_("Scalp or ear"),
-    "neck": N_("Neck"),
-    "chest": N_("Chest"),
-    "abdomen": N_("Belly"),
-    "back": N_("Back"),
-    "arm": N_("Arm"),
-    "hand": N_("Hand"),
-    "nail": N_("Nail"),
-    "leg": N_("Leg"),
-    "foot": N_("Foot"),
-    "other": N_("Elsewhere"),
-}
-REGIONS = SKIN_REGIONS | {"mouth": N_("Mouth")}
-VIEWS = {"top": N_("Top"), "left": N_("Left side"), "right": N_("Right side"), "underside": N_("Underside")}
-# By the tongue's view, or else by site. Left and right are the person's own.
-DIRECTIONS = {
-    "skin": N_("Put the spot in the circle. Zoom in if it is small."),
-    "dermoscopy": N_("Rest the dermatoscope on the skin, with the spot in the circle."),
-    "top": N_("Say: stick your tongue straight out."),
-    "left": N_("Say: stick your tongue out to your right."),
-    "right": N_("Say: stick your tongue out to your left."),
-    "underside": N_("Say: lift your tongue to the roof of your mouth."),
-}
+_SITES = sites.SITES.values()
+SITES = {site.name: site.title for site in _SITES}
+SKIN_REGIONS = {name: title for site in _SITES if site.has_spots for name, title in site.regions.items()}
+REGIONS = {name: title for site in _SITES for name, title in site.regions.items()}
+VIEWS = {name: view.title for site in _SITES for name, view in site.views.items() if name}
+# By view, or else by site.
+DIRECTIONS = {name or site.name: view.direction for site in _SITES for name, view in site.views.items()}
 HINTS = {
     Cause.TOO_DARK: N_("Too dark. Add light."),
     Cause.TOO_BRIGHT: N_("Too bright. Use less light."),
     Cause.BLURRED: N_("Blurred. Hold still."),
     Cause.GLARE: N_("Glare. Change the angle."),
     Cause.TOO_FAR: N_("Move closer."),
+    Cause.TOO_CLOSE: N_("Too close. Zoom out."),
+    Cause.CUT_OFF: N_("Put the spot in the middle."),
+    Cause.SEVERAL_SPOTS: N_("More than one spot is in view. Zoom in on one."),
     Cause.NO_LESION: N_("No spot in view. Move closer."),
     Cause.NOT_SKIN: N_("Aim at the skin."),
     Cause.NOT_A_MOUTH: N_("Aim at the open mouth."),
@@ -44,7 +29,7 @@ PERSON_QUESTIONS = {
     "child": N_("Is the person under 18?"),
     "dark_skin": N_("Is the skin dark brown or black (Fitzpatrick V or VI)?"),
 }
-QUESTIONS = {one.name: one.text for site in answers.QUESTIONS.values() for one in site} | PERSON_QUESTIONS
+QUESTIONS = {one.name: one.text for site in _SITES for one in site.questions} | PERSON_QUESTIONS
 ANSWERS = {"yes": N_("Yes"), "no": N_("No"), "unknown": N_("Don’t know")}
 
 OUTCOMES = {"refer": N_("Refer"), "no_warning_signs": N_("No warning signs"), "retake": N_("Retake")}
@@ -81,21 +66,7 @@ LEVELS = {
     "glcm_contrast": {"low": N_("Smooth"), "medium": N_("A little rough"), "high": N_("Rough")},
 }
 
-DIAGNOSES = {
-    "abnormal": N_("Abnormal"),
-    "actinic_keratosis": N_("Actinic keratosis"),
-    "basal_cell_carcinoma": N_("Basal cell carcinoma"),
-    "benign_keratosis": N_("Benign keratosis"),
-    "dermatofibroma": N_("Dermatofibroma"),
-    "melanoma": N_("Melanoma"),
-    "nevus": N_("Nevus"),
-    "normal": N_("Normal"),
-    "seborrheic_keratosis": N_("Seborrheic keratosis"),
-    "squamous_cell_carcinoma": N_("Squamous cell carcinoma"),
-    "vascular_lesion": N_("Vascular lesion"),
-    "other_benign": N_("Other, benign"),
-    "other_malignant": N_("Other, malignant"),
-}
+DIAGNOSES = {name: title for site in _SITES for name, title in site.diagnoses.items()}
 REFERRAL_STATUSES = {
     "waiting": N_("Waiting"),
     "attended": N_("Attended"),

@@ -17,14 +17,14 @@ _NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--out", required=True, type=_NEW_FOLDER, help="The folder to write the bundles to.")
 @click.option("--work-dir", type=_NEW_FOLDER, default="runs", show_default=True, help="For checkpoints.")
 @click.option(
-    "--site", "sites", multiple=True, type=click.Choice(SITES), default=SITES, help="Only these sites."
+    "--site", "sites", multiple=True, type=click.Choice(SITES), default=tuple(SITES), help="Only these sites."
 )
 @click.option(
     "--effort",
     type=click.FloatRange(0, 100, min_open=True),
     default=1.0,
     show_default=True,
-    help="Scales the length of every training run.",
+    help="Scales the length of the locator's and the trunks' training.",
 )
 @click.option(
     "--recipe",
@@ -33,19 +33,35 @@ _NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
     show_default=True,
     help="A published method has one bundle, and takes neither --site nor --effort.",
 )
+@click.option(
+    "--new-trunks",
+    is_flag=True,
+    help="Train the fast trunks too, which takes hours, in place of keeping them.",
+)
 @folds_option
 def rebuild(
-    data: Path, out: Path, work_dir: Path, sites: tuple[str, ...], effort: float, recipe: str, folds: int
+    data: Path,
+    out: Path,
+    work_dir: Path,
+    sites: tuple[str, ...],
+    effort: float,
+    recipe: str,
+    new_trunks: bool,
+    folds: int,
 ) -> None:
     """Rebuild the shipped bundles, locator included, from DATA, which holds the public data sets."""
     # Imported here, so that --help need not load PyTorch.
     from lesionscope_host.methods.shipped import rebuild_method
     from lesionscope_host.recipes.mobile import shipped
+    from lesionscope_host.training.run import store
 
     if recipe != DEFAULT_RECIPE:
-        if (sites, effort) != (SITES, 1):
-            raise click.UsageError(f"--site and --effort are only for the {DEFAULT_RECIPE} recipe")
+        if (sites, effort, new_trunks) != (tuple(SITES), 1, False):
+            raise click.UsageError(
+                f"--site, --effort and --new-trunks are only for the {DEFAULT_RECIPE} recipe"
+            )
         print_trained(rebuild_method(recipe, data, out, work_dir, folds))
         return
-    for bundle in shipped.rebuild(data, out, work_dir, sites, effort, folds):
+    for bundle in shipped.rebuild(data, work_dir, sites, effort, folds, new_trunks):
+        store(bundle, out / f"{DEFAULT_RECIPE}-{bundle.manifest.site}.zip")
         print_trained(bundle)

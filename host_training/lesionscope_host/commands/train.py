@@ -44,7 +44,12 @@ def _weights_file(recipe: str, start: str | None) -> Path | None:
 @click.option(
     "--epochs",
     type=click.FloatRange(0, 1000, min_open=True),
-    help="Passes over the photos.  [default: 8 to adapt, 25 for the whole network]",
+    help="Passes over the photos.  [default: 4 to adapt, 25 for the whole network]",
+)
+@click.option(
+    "--backbone",
+    metavar="NAME",
+    help="The fast network of a whole run, by its name in timm.  [default: MobileNetV4-small]",
 )
 @options.refer_option
 @options.no_refer_option
@@ -62,6 +67,7 @@ def train(
     recipe: str,
     start: str | None,
     epochs: float | None,
+    backbone: str | None,
     refer: tuple[str, ...],
     no_refer: tuple[str, ...],
     work_dir: Path | None,
@@ -70,11 +76,13 @@ def train(
 ) -> None:
     """Train an int8 bundle on DATA. Run it again to resume after an interruption."""
     # Imported here, so that --help need not load PyTorch.
-    from lesionscope_host import processes
-    from lesionscope_host.training import train_bundle
+    from lesionscope_host.training import processes
+    from lesionscope_host.training.run import train_bundle
 
     earlier_run = Path(start) if start and Path(start).is_dir() else None
     whole_network = earlier_run is not None or (start or "").casefold() == _IMAGENET
+    if backbone and (not whole_network or recipe != DEFAULT_RECIPE):
+        raise click.UsageError(f"--backbone is for the {DEFAULT_RECIPE} recipe with --from {_IMAGENET}")
     weights = _weights_file(recipe, start)
     base = read_bundle(find_bundle(site, None if whole_network or weights else start))
     if base.manifest.recipe in PUBLISHED:
@@ -101,6 +109,7 @@ def train(
         whole_network,
         earlier_run,
         weights,
+        backbone,
     )
     with processes.joined():
         if processes.is_first():

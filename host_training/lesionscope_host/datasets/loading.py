@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lesionscope.errors import PhotoError
 from lesionscope.imaging.photo import read_photo
-from lesionscope.sites import check_site
+from lesionscope.sites import site_named
 from lesionscope_host.datasets.discovery import read_listings, why_empty
 from lesionscope_host.datasets.duplicates import duplicate_families, join_groups
 from lesionscope_host.datasets.listing import Listing, Problem, Problems
@@ -49,7 +49,7 @@ def load(
     paths: Iterable[Path], site: str, refer: Collection[str] = (), no_refer: Collection[str] = ()
 ) -> Loaded:
     """Every photo is opened once and none is kept. docs/data.md describes the layouts and the rules."""
-    check_site(site)
+    site_named(site)
     referred, cleared = ({label_named(name) for name in names} for names in (refer, no_refer))
     if both := sorted(cleared & (referred | KNOWN_REFERRALS)):
         raise DataError(f"{both[0]} needs referral, so it cannot be named with --no-refer")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from lesionscope.sites import CLASSES, NEEDS_REFERRAL
+from lesionscope.sites import NEEDS_REFERRAL, SITES
 from lesionscope_host.datasets.samples import DataError, Sample, plain_name
 
 NOT_A_SUBJECT = "other"
@@ -13,7 +13,7 @@ NO_CLASS = (NOT_A_SUBJECT, *UNDIAGNOSED)
 NOT_MELANOMA = "not_melanoma"
 KNOWN_REFERRALS = NEEDS_REFERRAL | {"other_malignant"}
 _SKIN_LABELS = frozenset(
-    {*CLASSES["skin"], *CLASSES["dermoscopy"], NOT_MELANOMA, "other_benign", "other_malignant"}
+    {*SITES["skin"].classes, *SITES["dermoscopy"].classes, NOT_MELANOMA, "other_benign", "other_malignant"}
 )
 _BROADER = {"seborrheic_keratosis": "benign_keratosis"}
 _OTHER_NAMES = {
@@ -41,7 +41,7 @@ def label_named(typed: str) -> str:
 
 def known_labels(site: str) -> frozenset[str]:
     """The diagnoses whose need for referral the user does not have to state."""
-    return frozenset(CLASSES[site]) if site == "tongue" else _SKIN_LABELS
+    return frozenset(SITES[site].classes) if site == "tongue" else _SKIN_LABELS
 
 
 def possible_classes(label: str, classes: tuple[str, ...]) -> tuple[str, ...]:
@@ -85,8 +85,13 @@ def classes_to_learn(
 ) -> tuple[str, ...]:
     """The site's classes that the photos have examples of, then their other diagnoses in order of name."""
     labels = {sample.label for sample in samples} - set(NO_CLASS)
-    named = {(possible_classes(label, CLASSES[site]) or (label,))[0] for label in labels - {NOT_MELANOMA}}
-    classes = (*(name for name in CLASSES[site] if name in named), *sorted(named - set(CLASSES[site])))
+    named = {
+        (possible_classes(label, SITES[site].classes) or (label,))[0] for label in labels - {NOT_MELANOMA}
+    }
+    classes = (
+        *(name for name in SITES[site].classes if name in named),
+        *sorted(named - set(SITES[site].classes)),
+    )
     if NOT_MELANOMA in labels and classes == ("melanoma",):
         classes += (NOT_MELANOMA,)
     if len({name in refer for name in classes}) < 2:

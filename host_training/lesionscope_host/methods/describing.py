@@ -10,19 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from lesionscope.arrays import Floats
-from lesionscope.imaging.crop import WHOLE
 from lesionscope.imaging.photo import Photo, read_photo
 from lesionscope.methods import Description, Subject
 from lesionscope.models.bundle import checksum, find_bundle, read_bundle
 from lesionscope.models.manifest import Method
 from lesionscope.models.scoring import join_inputs
-from lesionscope.screening.examiner import Examiner, View
+from lesionscope.screening.examiner import Crop
 from lesionscope.screening.stopwatch import Stopwatch
-from lesionscope.segmentation.outline import trace_outline
+from lesionscope.segmentation.outline import trace_outlines
 from lesionscope.shapes import checked, plain
 from lesionscope_host.datasets.pixels import load_mask
 from lesionscope_host.datasets.samples import Sample
-from lesionscope_host.processes import shared_map
+from lesionscope_host.training.bundling import TrainedLocator
+from lesionscope_host.training.processes import shared_map
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class Describer:
     def __init__(self, site: str, method: Method | None = None, given_masks: bool = False) -> None:
         self.default = read_bundle(find_bundle(site, None))
         self.pipeline = replace(self.default.manifest.pipeline, method=method)
-        self._examiner = Examiner(site, self.pipeline, self.default.files)
+        self.locator = TrainedLocator.of(self.default)
+        self._examiner = self.locator.examiner(site, self.pipeline)
         self._given_masks = given_masks
 
     def map_subjects[Made](self, work: Callable[[Subject], Made], samples: Sequence[Sample]) -> list[Made]:
@@ -53,7 +54,7 @@ class Describer:
 
         def on_sample(sample: Sample) -> Made:
             photo = read_photo(sample.image)
-            return work(self._view(sample, photo).subject_in(photo))
+            return work(self._crop(sample, photo).subject_in(photo))
 
         return shared_map(on_sample, samples, "describing")
 
@@ -69,10 +70,10 @@ class Describer:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # its pictures are health data
         return shared_map(lambda sample: self._recall(sample, folder), samples, "describing")
 
-    def _view(self, sample: Sample, photo: Photo) -> View:
+    def _crop(self, sample: Sample, photo: Photo) -> Crop:
         if self._given_masks and (mask := load_mask(sample, photo.size)) is not None:
-            return self._examiner.view_around(trace_outline(mask, WHOLE), photo)
-        return self._examiner.view(photo, Stopwatch())
+            return self._examiner.crop_around(next(iter(trace_outlines(mask)), None), photo)
+        return self._examiner.crops(photo, Stopwatch())[0]
 
     def _recall(self, sample: Sample, folder: Path) -> Described:
         sources = [sample.image, *([sample.mask] if self._given_masks and sample.mask else [])]
@@ -86,9 +87,9 @@ class Describer:
 
     def _describe_into(self, path: Path, sample: Sample) -> None:
         photo = read_photo(sample.image)
-        view = self._view(sample, photo)
-        found = self._examiner.describe(view, photo, Stopwatch())
-        facts = json.dumps([view.problem is None, found.measurements])
+        crop = self._crop(sample, photo)
+        found = self._examiner.describe(crop, photo, Stopwatch())
+        facts = json.dumps([crop.problem is None, found.measurements])
         picture = np.empty(0) if found.picture is None else found.picture
         partial = path.with_suffix(".partial.npz")
         np.savez(partial, facts=facts, picture=picture, vector=found.vector)

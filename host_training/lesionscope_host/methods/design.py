@@ -11,7 +11,7 @@ from lesionscope.arrays import Floats, Integers, Rgb
 from lesionscope.models.manifest import HeadInput, Method
 from lesionscope_host.datasets.samples import DataError, Sample
 from lesionscope_host.datasets.taxonomy import NO_CLASS, NOT_MELANOMA, possible_classes
-from lesionscope_host.quantisation.export import export_int8
+from lesionscope_host.training.int8 import export_int8
 
 MELANOMA_OR_NOT = ("melanoma", NOT_MELANOMA)
 

@@ -1,6 +1,5 @@
 """Fit a design's networks on some photos, export them, and score others in int8 and in float."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,8 +16,8 @@ from lesionscope.models.manifest import Familiarity, HeadInput
 from lesionscope.models.network import Network
 from lesionscope_host.methods.describing import Described
 from lesionscope_host.methods.design import Design, HeadExamples, class_numbers
-from lesionscope_host.recipes.mobile.exporting import export_head
-from lesionscope_host.recipes.mobile.head_training import as_rows
+from lesionscope_host.training.heads import as_rows, distances, measure_spread, run_int8
+from lesionscope_host.training.int8 import export_head
 
 _RANGE_EXAMPLES = 64
 _FAMILIARITY_AXES = 12  # a full covariance of a long vector would outweigh the networks
@@ -43,15 +42,16 @@ class Model:
         return {**({TRUNK: self.trunks.tflite} if self.trunks else {}), HEAD: self.head}
 
     def score(self, photos: Sequence[Described]) -> tuple[Floats, Floats, Floats]:
-        """The int8 logits, the float logits, and the distance from the training photos."""
+        """The int8 logits, the distance from the training photos, and the float logits."""
         standard = scoring.standardise(_inputs(photos, self.trunks, self.spread.features), self.spread)
-        head = Network(self.head)
-        logits = np.array([head.run_on_vector(row)[0].real() for row in standard])
         exact = scoring.standardise(
             _inputs(photos, self.trunks, self.spread.features, in_float=True), self.spread
         )
-        means, whitening = np.array(self.familiarity.class_means), np.array(self.familiarity.whitening)
-        return logits, run(self.head_in_float, exact), scoring.strangeness(standard, means, whitening)
+        return (
+            run_int8(self.head, standard),
+            distances(standard, self.familiarity),
+            run(self.head_in_float, exact),
+        )
 
 
 def run(network: nn.Module, batch: Floats) -> Floats:
@@ -80,15 +80,6 @@ def fit_model(design: Design, photos: Sequence[Described], earlier: Model | None
         HeadExamples(standard, labels, samples, spread, trunks.in_float if trunks else None)
     )
     return Model(trunks, head, export_head(head, standard), spread, _fit_familiarity(standard, labels))
-
-
-def measure_spread(inputs: Floats, features: tuple[str, ...] = ()) -> HeadInput:
-    with warnings.catch_warnings(action="ignore"):  # a feature may be missing from every photo
-        mean, deviation = np.nan_to_num(np.nanmean(inputs, axis=0)), np.nan_to_num(np.nanstd(inputs, axis=0))
-    # A channel that hardly ever fires would otherwise turn rounding into a large input.
-    if (unnamed := deviation[: len(deviation) - len(features)]).size:
-        unnamed[:] = unnamed.clip(0.25 * np.median(unnamed[unnamed > 0]) if unnamed.any() else 1)
-    return HeadInput(features=features, mean=tuple(mean), deviation=tuple(deviation.clip(1e-6)))
 
 
 def _picture(photo: Described) -> Rgb:

@@ -7,7 +7,7 @@ from lesionscope.sites import NEEDS_REFERRAL
 from lesionscope_host.datasets.labels import read_datasets
 from lesionscope_host.datasets.splits import settle_splits
 from lesionscope_host.recipes import Request, recipe_with
-from lesionscope_host.training import train_bundle
+from lesionscope_host.training.run import train_bundle
 
 
 def rebuild_method(name: str, data: Path, out: Path, work_dir: Path, folds: int) -> Bundle:

@@ -1,31 +1,35 @@
 """From a recipe's design to a calibrated int8 bundle."""
 
-from collections.abc import Sequence
 from copy import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import torch
 
-from lesionscope.arrays import Floats
 from lesionscope.errors import LesionscopeError
 from lesionscope.models import manifest, scoring
 from lesionscope.models.bundle import Bundle
-from lesionscope_host.bundling import assemble, groups_not_validated
 from lesionscope_host.datasets.fingerprints import fingerprint
 from lesionscope_host.datasets.provenance import describe
 from lesionscope_host.datasets.samples import DataError
-from lesionscope_host.datasets.splits import fold_numbers
 from lesionscope_host.evaluation import intervals
-from lesionscope_host.methods.describing import Described, Describer
+from lesionscope_host.methods.describing import Describer
 from lesionscope_host.methods.design import Design, class_numbers, require_every_class, with_class
 from lesionscope_host.methods.models import Model, fit_model
 from lesionscope_host.recipes import Request
-from lesionscope_host.recipes.mobile.calibration import fit_calibration
-from lesionscope_host.recipes.mobile.held_out import ENOUGH_SICK, HeldOut
-from lesionscope_host.recipes.mobile.threshold import choose_threshold
-
-_FAMILIAR_SHARE = 0.995
+from lesionscope_host.training.bundling import assemble, groups_not_validated
+from lesionscope_host.training.calibration import fit_calibration
+from lesionscope_host.training.cross_validation import (
+    Fold,
+    HeldOut,
+    cross_validate,
+    make_folds,
+    too_few_held_out,
+    val_is_small,
+)
+from lesionscope_host.training.heads import FAMILIAR_SHARE
+from lesionscope_host.training.thresholds import choose_threshold
 
 
 def train_method(request: Request, design: Design) -> Bundle:
@@ -38,22 +42,33 @@ def train_method(request: Request, design: Design) -> Bundle:
     require_every_class([sample for sample in samples if sample.split == "train"], classes)
     describer = Describer(request.site, design.method)
     photos = describer.describe(samples, request.work_dir)
-    train, val = ([photo for photo in photos if photo.sample.split == split] for split in ("train", "val"))
     if len({photo.sample.label in refer_classes for photo in photos if photo.usable}) < 2:
         raise DataError(f"too few of the photos pass the kiosk's checks for the {request.site} site")
 
     torch.manual_seed(request.seed)
-    final = fit_model(design, train)
-    few_sick = sum(photo.sample.label in refer_classes for photo in val) < ENOUGH_SICK
-    held_out, in_float = _hold_out(design, final, train, val, request.folds if few_sick else 1, refer_classes)
+    usable, fitted = np.array([photo.usable for photo in photos]), list[Model]()
+    folds = make_folds(samples, request.folds if val_is_small(samples, refer_classes) else 1)
+
+    def fit(fold: Fold) -> Model:
+        fitted.append(fit_model(design, list(compress(photos, fold.trains)), *fitted[:1]))
+        return fitted[-1]
+
+    final, positions, (logits, distances, in_float) = cross_validate(
+        [replace(fold, held_out=fold.held_out & usable) for fold in folds],
+        fit,
+        lambda model, chosen: model.score(list(compress(photos, chosen))),
+    )
+    held_out = HeldOut([samples[position] for position in positions], logits, distances)
+    if len({sample.label in refer_classes for sample in held_out.samples}) < 2:
+        raise too_few_held_out()
     refer = np.isin(classes, refer_classes)
     allowed = np.eye(len(classes), dtype=bool)[class_numbers(held_out.samples, classes)]
     calibration = fit_calibration(held_out.logits, allowed, refer)
     risks, float_risks = (
         scoring.calibrate(logits, calibration, refer)[0] for logits in (held_out.logits, in_float)
     )
-    max_distance = max(float(np.quantile(held_out.distances, _FAMILIAR_SHARE)), 1)
-    classifier = manifest.Classifier(
+    max_distance = max(float(np.quantile(held_out.distances, FAMILIAR_SHARE)), 1)
+    classifier = manifest.ClassifierSettings(
         classes=classes,
         refer_classes=refer_classes,
         head_input=final.spread,
@@ -76,6 +91,7 @@ def train_method(request: Request, design: Design) -> Bundle:
     }
     return assemble(
         final.files,
+        describer.locator,
         recipe=design.recipe,
         site=request.site,
         pipeline=describer.pipeline,
@@ -84,29 +100,3 @@ def train_method(request: Request, design: Design) -> Bundle:
         measurement_levels=describer.default.manifest.measurement_levels,
         card=card | design.card,
     )
-
-
-def _hold_out(
-    design: Design,
-    final: Model,
-    train: Sequence[Described],
-    val: Sequence[Described],
-    folds: int,
-    refer_classes: tuple[str, ...],
-) -> tuple[HeldOut, Floats]:
-    """The final model's scores on val and, with several folds, out-of-fold scores on train. Then in float."""
-    parts = [(final, list(val))]
-    numbers = fold_numbers([photo.sample for photo in train], folds) if folds > 1 else []
-    for fold in sorted(set(numbers)):
-        inside = [photo for photo, number in zip(train, numbers, strict=True) if number != fold]
-        outside = [photo for photo, number in zip(train, numbers, strict=True) if number == fold]
-        parts.append((fit_model(design, inside, final), outside))
-    parts = [(model, usable) for model, photos in parts if (usable := [p for p in photos if p.usable])]
-    samples = [photo.sample for _, photos in parts for photo in photos]
-    if len({sample.label in refer_classes for sample in samples}) < 2:
-        raise DataError(
-            "too few usable held-out photos: a threshold needs some that need referral and some not"
-        )
-    scores = zip(*(model.score(photos) for model, photos in parts), strict=True)
-    logits, in_float, distances = map(np.concatenate, scores)
-    return HeldOut(samples, logits, distances), in_float

@@ -32,6 +32,7 @@ class Request:
     whole_network: bool = False  # train the trunk too, in place of keeping the base's
     earlier_run: Path | None = None  # the work folder whose trunk to start from, in place of ImageNet's
     weights: Path | None = None  # a file to start from, for a published method that has TAKES_WEIGHTS
+    backbone: str | None = None  # a timm network's name, for a whole network; None for the recipe's own
 
 
 def recipe_module(recipe: str) -> ModuleType:

@@ -35,8 +35,8 @@ from lesionscope_host.methods.models import run, standardised
 from lesionscope_host.methods.perceptron import descend, perceptron
 from lesionscope_host.methods.reproduction import Cell, Experiment, Plot, Table, bar_plot
 from lesionscope_host.methods.training import train_method
-from lesionscope_host.processes import shared_map
 from lesionscope_host.recipes import Request
+from lesionscope_host.training.processes import shared_map
 
 SITE, DATASETS = "dermoscopy", ("ham10000",)
 CLASSES = ("basal_cell_carcinoma", "benign_keratosis", "dermatofibroma", "melanoma", "nevus")

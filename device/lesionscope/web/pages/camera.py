@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from lesionscope.camera.feed import Feed
 from lesionscope.camera.framing import ZOOMS
 from lesionscope.camera.protocol import CameraError
-from lesionscope.screening.causes import REASONS
+from lesionscope.causes import REASONS
 from lesionscope.sites import SITES
 from lesionscope.web import words
 from lesionscope.web.access import Right, audit, needs, still_admitted

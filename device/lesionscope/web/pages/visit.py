@@ -8,10 +8,9 @@ from flask.typing import ResponseReturnValue
 
 from lesionscope.camera.framing import ZOOMS
 from lesionscope.camera.protocol import CameraError
+from lesionscope.causes import REASONS
 from lesionscope.errors import PhotoError
 from lesionscope.records.record import Record
-from lesionscope.screening.answers import QUESTIONS
-from lesionscope.screening.causes import REASONS
 from lesionscope.sites import SITES
 from lesionscope.web import reading, words
 from lesionscope.web.access import Right, actor, needs
@@ -63,9 +62,9 @@ def step() -> ResponseReturnValue:
         }
         if spot and visit.stage == "photo":
             tries = [shot for shot in spot.shots if shot.record.view == spot.wanted[0]]
-            failed = tries[-1].alone if tries and not tries[-1].usable else None
+            failed = tries[-1].assessment if tries and not tries[-1].usable else None
             zoom = session.get("zoom", {}).get(f"{visit.id}.{spot.number}", 1)
-            page |= {"zooms": ZOOMS, "zoom": zoom, "advice": failed and REASONS[failed.cause]}
+            page |= {"zooms": ZOOMS, "zoom": zoom, "advice": failed and REASONS[failed.problem]}
         elif spot and visit.stage == "questions":
             page["questions"] = _questions(visit, spot)
         elif spot:
@@ -151,7 +150,7 @@ def answer() -> ResponseReturnValue:
     with _changing_spot("questions") as (visit, spot):
         given = {name: one_of(name, words.ANSWERS) for name in _questions(visit, spot)}
         if not spot.shots:
-            spot.add(Shot(visit.new_record(spot, "", "none"), kiosk.screeners[spot.site], None))
+            spot.add(Shot(visit.new_record(spot, "", "none"), kiosk.screeners[spot.site].about, None))
         spot.answer(given | visit.person_answers)
     return _to_next_step()
 
@@ -254,7 +253,7 @@ def _questions(visit: Visit, spot: Spot) -> dict[str, str]:
     """The person is asked about only what the model was not validated on, and only once."""
     unasked = set(kiosk.screeners[spot.site].manifest.not_validated_on) - set(visit.person_answers)
     about_person = {name: text for name, text in words.PERSON_QUESTIONS.items() if name in unasked}
-    return {question.name: question.text for question in QUESTIONS[spot.site]} | about_person
+    return {question.name: question.text for question in SITES[spot.site].questions} | about_person
 
 
 def _photo_url(record: Record) -> str:

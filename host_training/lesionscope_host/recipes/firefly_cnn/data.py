@@ -9,7 +9,7 @@ from lesionscope.shapes import plain
 from lesionscope_host.datasets.samples import Sample
 
 SITE = "tongue"
-CLASSES = sites.CLASSES[SITE]  # abnormal first
+CLASSES = sites.SITES[SITE].classes  # abnormal first
 METHOD = Method(name="firefly-cnn", parameters=plain(Parameters()))
 
 

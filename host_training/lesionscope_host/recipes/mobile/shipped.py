@@ -1,80 +1,73 @@
-"""How the bundles inside the package are made."""
+"""How the default bundles inside the package are made."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from lesionscope.errors import LesionscopeError
-from lesionscope.models.bundle import GATE, LOCATOR, Bundle
-from lesionscope.sites import NEEDS_REFERRAL, SITES
-from lesionscope_host.datasets.labels import Sample
+from lesionscope.models.bundle import Bundle, find_bundle, read_bundle
+from lesionscope.sites import NEEDS_REFERRAL, OTHER, SITES
 from lesionscope_host.datasets.loading import load
-from lesionscope_host.datasets.provenance import describe
-from lesionscope_host.datasets.taxonomy import NOT_A_SUBJECT
+from lesionscope_host.datasets.taxonomy import UNDIAGNOSED
 from lesionscope_host.recipes import Request
-from lesionscope_host.recipes.mobile.exporting import export_chain, export_locator
-from lesionscope_host.recipes.mobile.fine_tuning import TRUNK_WEIGHTS, TrainedLocator, fine_tune
-from lesionscope_host.recipes.mobile.fitting import Job
-from lesionscope_host.recipes.mobile.gate_training import train_gate
-from lesionscope_host.recipes.mobile.locator_examples import LocatorExamples
-from lesionscope_host.recipes.mobile.locator_training import train_locator
-from lesionscope_host.training import train_bundle
+from lesionscope_host.recipes.mobile.classifier.strong import export_strong
+from lesionscope_host.recipes.mobile.classifier.training import Prepared, prepare, train_classifier
+from lesionscope_host.recipes.mobile.locator.training import train_locator
+from lesionscope_host.training.run import with_test_results
+from lesionscope_host.training.targets import Targets
 
-# In the order of training: the phone photos are few, so their trunk starts from the dermoscopy one.
+# In the order of training: the bare camera's photos are fewer, so a new trunk starts from the dermoscopy one.
 DATASETS = {
     "tongue": ("oral", "tongue_masks"),
-    "dermoscopy": ("ham10000", "isic2017"),
-    "skin": ("pad_ufes_20", "waterloo"),
-    NOT_A_SUBJECT: ("other",),
+    "dermoscopy": ("ham10000", "isic2017", "milk10k_dermoscopy", "acral"),
+    "skin": ("pad_ufes_20", "waterloo", "milk10k_skin", "slice3d"),
+    OTHER: ("other",),
 }
 _STARTS_FROM = {"skin": "dermoscopy"}
-_EPOCHS = {"tongue": 100.0, "dermoscopy": 58.08, "skin": 66.0}
-_LOCATOR_STEPS = 8000
-_GATE_BATCHES = 200
-_RANGE_EXAMPLES = 200
+_EPOCHS = {"tongue": 100, "dermoscopy": 40, "skin": 20}
 
 
 def rebuild(
-    data: Path, out: Path, work_dir: Path, sites: Sequence[str], effort: float, folds: int
+    data: Path, work_dir: Path, sites: Sequence[str], effort: float, folds: int, new_trunks: bool
 ) -> Iterator[Bundle]:
-    """`effort` scales the length of every training run; 1 gives the shipped bundles."""
+    """Train everything but the trunks, which stay those of the package's bundles unless `new_trunks`.
+
+    `effort` scales the length of the locator's and the trunks' runs; 1 gives the shipped bundles.
+    """
     photos = {
         subject: load([data / name for name in names], subject if subject in SITES else "skin").samples
         for subject, names in DATASETS.items()
     }
-    if (
-        "skin" in sites
-        and "dermoscopy" not in sites
-        and not (work_dir / "dermoscopy" / TRUNK_WEIGHTS).exists()
-    ):
-        raise LesionscopeError("the skin bundle starts from the dermoscopy one; add --site dermoscopy")
-    locator = make_locator(photos, work_dir / "locator", effort)
-    for site in (name for name in DATASETS if name in sites):
-        request = Request(
-            site,
-            photos[site] + photos[NOT_A_SUBJECT],
-            NEEDS_REFERRAL,
-            work_dir / site,
-            _EPOCHS[site] * effort,
-            folds=folds,
-            earlier_run=work_dir / _STARTS_FROM[site] if site in _STARTS_FROM else None,
-        )
-        ordinary = [s for s in photos[site] if (s.label, s.split) == ("tongue", "train")]
-        dermoscopy = [s for s in photos["dermoscopy"] if site == "skin" and s.split == "train"]
-        train = partial(fine_tune, locator=locator, ordinary=ordinary, dermoscopy=dermoscopy)
-        yield train_bundle(train, request, out / f"mobile-{site}.zip")
-
-
-def make_locator(photos: dict[str, list[Sample]], work_dir: Path, effort: float) -> TrainedLocator:
     training = {subject: [s for s in samples if s.split == "train"] for subject, samples in photos.items()}
-    everything = [sample for samples in training.values() for sample in samples]
-    examples = LocatorExamples(training)
-    job = Job.create("locator", max(1, round(_LOCATOR_STEPS * effort)), 1e-3, 0, work_dir, everything, [])
-    network = train_locator(examples, job)
-    random = np.random.default_rng(0)
-    pictures = [examples(random)[0] for _ in range(_RANGE_EXAMPLES)]
-    gate = train_gate(examples, max(2, round(_GATE_BATCHES * min(1, effort))))
-    files = {LOCATOR: export_locator(network, pictures), GATE: export_chain(gate, pictures)}
-    return TrainedLocator(files, describe(everything))
+    locator, strong = train_locator(training, work_dir / "locator", effort), export_strong()
+    # Sites with the same diagnoses learn from each other's photos.
+    needed = [name for name in DATASETS if any(_alike(name, site) for site in sites)]
+    prepared: dict[str, Prepared] = {}
+    for name in needed:
+        site, earlier = SITES[name], prepared.get(_STARTS_FROM.get(name, ""))
+        request = Request(
+            name,
+            [sample for sample in photos[name] if sample.split != "test"],
+            NEEDS_REFERRAL,
+            work_dir / name,
+            _EPOCHS[name] * effort,
+            folds=folds,
+            earlier_run=earlier and earlier.request.work_dir,
+        )
+        prepared[name] = prepare(
+            request,
+            Targets(site.classes, site.refer_classes),
+            locator,
+            strong,
+            keep=None if new_trunks else read_bundle(find_bundle(name, None)),
+            ordinary=[sample for sample in training[name] if sample.label in UNDIAGNOSED and sample.mask],
+            rehearsed=[photo for photo in earlier.examples.photos if photo.sample.split == "train"]
+            if earlier
+            else (),
+        )
+    for name in (name for name in needed if name in sites):
+        others = [prepared[other] for other in needed if other != name and _alike(other, name)]
+        bundle = train_classifier(prepared[name], locator, strong, others)
+        yield with_test_results(bundle, [*photos[name], *photos[OTHER]], NEEDS_REFERRAL | {"other_malignant"})
+
+
+def _alike(subject: str, site: str) -> bool:
+    return subject in SITES and SITES[subject].diagnoses == SITES[site].diagnoses

@@ -1,1 +1,0 @@
-"""From PyTorch to int8 TFLite."""

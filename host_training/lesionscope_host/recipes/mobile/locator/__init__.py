@@ -1,0 +1,1 @@
+"""The networks that find the spots and say what a photo shows."""

@@ -1,0 +1,68 @@
+"""Set the risk at which a photo is referred."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from lesionscope.arrays import Floats
+from lesionscope_host.datasets.labels import Sample
+from lesionscope_host.datasets.taxonomy import KNOWN_REFERRALS
+from lesionscope_host.training.bundling import groups_of
+from lesionscope_host.training.targets import Targets
+
+TARGET_SENSITIVITY = 0.95
+# One data set's melanomas are so few that 95% would hang on the single hardest photo.
+MELANOMA_FLOOR = 0.90
+_FEWEST_CASES = 19  # from which 95% can be read at all
+
+
+def choose_threshold(risks: Floats, held_out: Sequence[Sample], refer_classes: Collection[str]) -> float:
+    """The highest threshold that meets the target for all who need referral, and for each part of them
+    that could hide in the total: melanomas, tongues among mouths, children, nails, dark skin, and the final
+    model's own photos. One camera's easy melanomas can hide another's hard ones too, so each data set's
+    have a floor."""
+    parts: dict[tuple[str, float], list[float]] = defaultdict(list)
+    for risk, sample in zip(risks.tolist(), held_out, strict=True):
+        if sample.label in refer_classes:
+            for name in ({sample.label, sample.split} & {"melanoma", "val"}) | groups_of(sample) | {"all"}:
+                parts[name, TARGET_SENSITIVITY].append(risk)
+            if sample.shows_tongue:
+                parts["tongue", TARGET_SENSITIVITY].append(risk)
+            if sample.label == "melanoma":
+                parts[sample.dataset, MELANOMA_FLOOR].append(risk)
+    return min(
+        reached_by(sensitivity, part)
+        for (name, sensitivity), part in parts.items()
+        if name == "all" or len(part) >= _FEWEST_CASES
+    )
+
+
+def choose_thresholds(
+    risks: Floats, probabilities: Floats, held_out: Sequence[Sample], targets: Targets
+) -> dict[str, float | None]:
+    """A threshold on the risk and, where there are other cancers too, one on melanoma's own probability.
+
+    Where carcinomas far outnumber melanomas, a dark mole's risk is low even when melanoma is plausible.
+    A single threshold low enough for those would refer most harmless spots of every other kind too.
+    """
+    sick = {sample.label for sample in held_out} & KNOWN_REFERRALS.union(targets.refer_classes)
+    if not sick > {"melanoma"}:
+        return {"threshold": choose_threshold(risks, held_out, sick), "melanoma_threshold": None}
+    threshold = choose_threshold(risks, held_out, sick - {"melanoma"})
+    # A melanoma that the risk already refers is caught at any second threshold.
+    chances = np.where(risks >= threshold, 1.0, probabilities[:, targets.classes.index("melanoma")])
+    return {
+        "threshold": threshold,
+        "melanoma_threshold": min(threshold, choose_threshold(chances, held_out, ["melanoma"])),
+    }
+
+
+def reached_by(sensitivity: float, risks: Sequence[float]) -> float:
+    """A new case falls below the k-th lowest of n with probability k/(n+1).
+
+    With too few cases for any k, the threshold goes below them all.
+    """
+    rank = round((len(risks) + 1) * (1 - sensitivity), 9)
+    return float(np.sort(risks)[math.floor(rank) - 1]) if rank >= 1 else min(risks) * rank
