@@ -4,6 +4,7 @@ import csv
 import io
 import re
 
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -67,6 +68,10 @@ SAVED = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "pasted twice": CLEAN + CLEAN,
     "other headings": CLEAN.replace("image,label,group", "File name,Diagnosis,Patient ID"),
+    "headings run together": CLEAN.replace("image,label,group", "ImagePath,dx,subject.id"),
+    "a split under another heading": CLEAN.replace("split", "partition"),
+    "ages in words": CLEAN.replace("45.5", "45.5 years").replace(",7", ",84 months"),
+    "full stops": CLEAN.replace("melanoma", "Melanoma."),
     "short codes": CLEAN.replace("melanoma", "MEL").replace(",val,", ",Validation,"),
 }
 
@@ -115,15 +120,14 @@ def test_a_slip_anywhere_is_named_or_gives_no_photo_anothers_label(folder, place
     [
         (CLEAN.encode("cp1252"), "save it as 'CSV UTF-8'"),
         (CLEAN.encode("utf-16"), "save it as 'CSV UTF-8'"),
-        ("", "no header row names"),
-        (CLEAN.partition("\n")[2], "no header row names"),
+        ("", "it is empty"),
+        (CLEAN.partition("\n")[2], "no image column"),
         (CLEAN.partition("\n")[0], "lists no labelled photos"),
         (CLEAN.replace("age", "Label").replace("imLabel", "image"), "two columns named label"),
         (CLEAN.replace("45.5", "45,5"), "line 2: more cells"),
         (CLEAN.replace("45.5", '"45.5'), "line 2: a quotation mark"),
         (CLEAN.replace(",val,", ",tran,"), "line 4: the split 'tran'"),
-        (CLEAN + "images/a.png,nevus,p1,train\n", "line 6: a.png is listed twice"),
-        (CLEAN + ",nevus\n", "line 6: the image is missing"),
+        (CLEAN + "images/a.png,nevus,p1,train\n", "'melanoma' .*line 2.* and as 'nevus' .*line 6"),
         (CLEAN.replace("images/", "elsewhere/"), "line 2: there is no file elsewhere/a.png"),
         ("image,label,risk,outcome,diagnosis\nimages/a.png,nevus,0.1,refer,melanoma", "a model's results"),
     ],
@@ -155,11 +159,26 @@ def test_how_a_path_is_typed_does_not_change_its_group(folder):
     )
 
 
-def test_a_workbook_gets_advice(folder):
-    (folder / "labels.xlsx").write_bytes(b"PK")
-    for path in (folder, folder / "labels.xlsx"):
-        with pytest.raises(DataError, match="save it as 'CSV UTF-8'"):
-            load([path], "skin")
+def test_a_workbook_is_read_from_whichever_sheet_holds_the_labels(folder):
+    book = openpyxl.Workbook()
+    book.active.append(["Photos of the clinic"])
+    sheet = book.create_sheet("Photos")
+    for line in ["Diagnoses", "", *CLEAN.splitlines()]:
+        sheet.append([None, *(float(cell) if cell[:1].isdigit() else cell for cell in line.split(","))])
+    sheet.merge_cells("D4:D5")  # one person's two rows
+    book.save(file := io.BytesIO())
+    assert read(folder, file.getvalue(), "Labels.xlsx") == EXPECTED
+    assert "sheet Photos: rows 4" in load([folder / "Labels.xlsx"], "skin").summary
+
+
+def test_a_damaged_or_vast_workbook_is_refused(folder):
+    with pytest.raises(DataError, match="not a workbook that can be read"):
+        read(folder, b"PK", "labels.xlsx")
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "image"
+    book.save(file := io.BytesIO())
+    with pytest.raises(DataError, match="limit"):
+        read(folder, file.getvalue(), "labels.xlsx")
 
 
 def test_a_table_past_the_limit_is_refused(folder, monkeypatch):

@@ -81,7 +81,7 @@ def test_isic_2016_and_2020(tmp_path, photo, text):
 def test_ones_under_someone_elses_header_are_not_taken_for_melanoma(tmp_path, photo):
     photo(tmp_path / "ISIC_1.jpg")
     (tmp_path / "mine.csv").write_text("id,is_benign\nISIC_1,1")
-    with pytest.raises(DataError, match=r"if mine\.csv holds the labels"):
+    with pytest.raises(DataError, match=r"mine\.csv: no image or label column .*\(id, is_benign\)"):
         load([tmp_path], "dermoscopy")
 
 
@@ -125,7 +125,7 @@ def test_pad_ufes_20(tmp_path, photo):
         *("nevus", "squamous_cell_carcinoma", "seborrheic_keratosis"),
     ]
     assert len({sample.group for sample in samples.values()}) == 3
-    assert samples["PAT_0_1"].columns == {"age": "55", "sex": "FEMALE", "fitzpatrick": "3", "region": "ARM"}
+    assert samples["PAT_0_1"].columns == {"age": "55", "sex": "female", "fitzpatrick": "3", "region": "ARM"}
 
 
 def test_waterloo(tmp_path, photo, mask):
@@ -159,3 +159,123 @@ def test_ph2(tmp_path, photo, mask):
     samples = by_stem(tmp_path, "dermoscopy")
     assert labels(samples) == ["nevus", "nevus", "melanoma"]
     assert [sample.mask.name for sample in samples.values()] == [f"{stem}_lesion.bmp" for stem in samples]
+
+
+def test_the_isic_archives_export_gives_each_site_its_own_photos(data):
+    folder = data(
+        {
+            "metadata.csv": """
+            isic_id,attribution,age_approx,diagnosis_1,diagnosis_2,diagnosis_3,image_type,lesion_id,patient_id
+            ISIC_0,A,45,Malignant,,"Melanoma, NOS",dermoscopic,L0,P0
+            ISIC_1,A,45,Benign,Benign melanocytic proliferations,Nevus,dermoscopic,L1,P0
+            ISIC_2,A,45,Benign,Benign epidermal proliferations,Epidermal nevus,dermoscopic,L2,
+            ISIC_3,A,45,Malignant,Merkel cell proliferation,Merkel cell carcinoma,dermoscopic,,
+            ISIC_4,A,45,Indeterminate,,Solar or actinic keratosis,dermoscopic,,
+            ISIC_5,A,45,Indeterminate,,Atypical melanocytic neoplasm,dermoscopic,,
+            ISIC_6,A,45,Malignant,Malignant melanocytic proliferations (Melanoma),,clinical: close-up,,
+            ISIC_7,A,45,Benign,,Nevus,clinical: overview,,"""
+        },
+        [f"ISIC_{number}.jpg" for number in range(8)],
+    )
+    loaded = load([folder], "dermoscopy")
+    assert [(s.label, s.group) for s in loaded.samples] == [
+        *(("melanoma", "isic/p0"), ("nevus", "isic/p0"), ("other_benign", "isic/l2")),
+        *(("other_malignant", "isic/isic_3"), ("actinic_keratosis", "isic/isic_4")),
+    ]
+    assert "ISIC_5.jpg (indeterminate)" in loaded.summary and "another site, left out (2)" in loaded.summary
+    assert load([folder], "dermoscopy", refer=["indeterminate"]).samples[-1].label == "indeterminate"
+    (folder / "metadata.csv").rename(folder / "labels.csv")
+    assert [(s.image.stem, s.label) for s in load([folder], "skin").samples] == [("ISIC_6", "melanoma")]
+
+
+@pytest.mark.parametrize("supplement", [False, True])
+def test_isic_2024_calls_no_carcinoma_a_melanoma(data, supplement):
+    tables = {
+        "ISIC_2024_Training_GroundTruth.csv": "isic_id,malignant\nISIC_0,1.0\nISIC_1,0.0\nISIC_2,0.0",
+        "Input/metadata.csv": "isic_id,patient_id,sex\nISIC_0,IP_0,male\nISIC_1,IP_1,male\nISIC_2,IP_0,male",
+    }
+    if supplement:
+        tables["ISIC_2024_Training_Supplement.csv"] = """
+            isic_id,attribution,copyright_license,lesion_id,iddx_full,iddx_1,iddx_2,iddx_3,iddx_4,iddx_5
+            ISIC_0,A,CC-BY,IL_0,,Malignant,,Basal cell carcinoma,,
+            ISIC_1,A,CC-BY,,Benign,Benign,,,,
+            ISIC_2,A,CC-BY,,Benign,Benign,,,,"""
+    samples = by_stem(data(tables, [f"Input/ISIC_{number}.jpg" for number in range(3)]), "skin")
+    assert labels(samples) == [
+        "basal_cell_carcinoma" if supplement else "other_malignant",
+        *["other_benign"] * 2,
+    ]
+    assert [sample.group for sample in samples.values()] == [
+        "isic2024/ip_0",
+        "isic2024/ip_1",
+        "isic2024/ip_0",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("site", "photos"), [("skin", ["ISIC_0", "ISIC_2"]), ("dermoscopy", ["ISIC_1", "ISIC_3"])]
+)
+def test_milk10k_labels_lesions_and_has_a_photo_of_each_for_each_site(data, site, photos):
+    tables = {
+        "MILK10k_Training_GroundTruth.csv": """
+            lesion_id,AKIEC,BCC,BEN_OTH,BKL,DF,INF,MAL_OTH,MEL,NV,SCCKA,VASC
+            IL_0,0.0,0.0,0.0,0.0,0.0,0.0,0.0,0.0,0.0,1.0,0.0
+            IL_1,0.0,0.0,0.0,0.0,0.0,1.0,0.0,0.0,0.0,0.0,0.0""",
+        "MILK10k_Training_Metadata.csv": """
+            lesion_id,image_type,isic_id,attribution,age_approx,sex,skin_tone_class,site
+            IL_0,clinical: close-up,ISIC_0,MILK study team,70.0,male,1,hand
+            IL_0,dermoscopic,ISIC_1,MILK study team,70.0,male,1,hand
+            IL_1,clinical: close-up,ISIC_2,MILK study team,45.0,female,5,trunk
+            IL_1,dermoscopic,ISIC_3,MILK study team,45.0,female,5,trunk""",
+        "MILK10k_Training_Supplement.csv": "isic_id,diagnosis_full\nISIC_0,Keratoacanthoma",
+    }
+    samples = by_stem(data(tables, [f"Input/IL_{n // 2}/ISIC_{n}.jpg" for n in range(4)]), site)
+    assert list(samples) == photos and labels(samples) == ["squamous_cell_carcinoma", "other_benign"]
+    first = samples[photos[0]]
+    assert (first.group, first.columns) == ("milk10k/il_0", {"age": "70", "sex": "male", "region": "hand"})
+
+
+@pytest.mark.parametrize("answers", ["sample_submission.csv", "mine.csv"])
+def test_kaggles_2020_takes_no_label_from_the_sample_submission(data, answers):
+    tables = {
+        "train.csv": """
+            image_name,patient_id,sex,age_approx,anatom_site_general_challenge,diagnosis,benign_malignant,target
+            ISIC_0,IP_0,male,45,torso,melanoma,malignant,1
+            ISIC_1,IP_1,male,45,torso,lichenoid keratosis,benign,0""",
+        "test.csv": "image_name,patient_id,sex\nISIC_2,IP_2,male",
+        answers: "image_name,target\nISIC_2,0",
+    }
+    photos = ["jpeg/train/ISIC_0.jpg", "jpeg/train/ISIC_1.jpg", "jpeg/test/ISIC_2.jpg", "train/ISIC_0.dcm"]
+    loaded = load([data(tables, photos)], "dermoscopy")
+    assert [(s.image.name, s.label) for s in loaded.samples] == [
+        ("ISIC_0.jpg", "melanoma"),
+        ("ISIC_1.jpg", "benign_keratosis"),
+    ]
+    assert "no label, left out (1):\n  isic: jpeg/test/ISIC_2.jpg" in loaded.summary
+    assert answers in loaded.summary.partition("Tables not read")[2] and loaded.without_splits == {"isic"}
+
+
+def test_kaggles_ham10000_holds_each_photo_twice_and_tables_of_pixels(data):
+    tables = {
+        "HAM10000_metadata.csv": "lesion_id,image_id,dx\nHAM_0,ISIC_0,mel",
+        "hmnist_8_8_L.csv": "pixel0000,pixel0001,label\n172,182,2",
+    }
+    loaded = load([data(tables, ["HAM10000_images/ISIC_0.jpg", "ham10000_images/ISIC_0.jpg"])], "dermoscopy")
+    assert [sample.label for sample in loaded.samples] == ["melanoma"]
+    assert "Second files of one photo, left out (1)" in loaded.summary and "no image column" in loaded.summary
+
+
+def test_roboflow_gives_splits_and_keeps_augmented_copies_together(data):
+    marks = {"train/a_jpg.rf.01": "1, 0, 0", "train/a_jpg.rf.02": "1, 0, 0", "train/b_jpg.rf.03": "0, 0, 1"}
+    marks |= {"valid/c_jpg.rf.04": "0, 1, 0", "test/d_jpg.rf.05": "1, 0, 0"}
+    tables = {
+        f"{split}/_classes.csv": "filename, Melanoma, wart, Unlabeled" for split in ("train", "valid", "test")
+    }
+    for path, row in marks.items():
+        split, name = path.split("/")
+        tables[f"{split}/_classes.csv"] += f"\n{name}.jpg, {row}"
+    samples = load([data(tables, [f"{path}.jpg" for path in marks])], "skin", no_refer=["wart"]).samples
+    assert sorted((s.group, s.label, s.split) for s in samples) == [
+        *[("data/a_jpg", "melanoma", "train")] * 2,
+        *(("data/c_jpg", "wart", "val"), ("data/d_jpg", "melanoma", "test")),
+    ]

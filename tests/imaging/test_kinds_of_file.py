@@ -171,7 +171,7 @@ def test_a_damaged_dicom_or_avif_gives_pixels_or_a_one_line_error(make):
 def test_without_the_extra_a_dicom_file_gets_the_install_line(monkeypatch):
     data = as_dicom(RGB)
     monkeypatch.setitem(sys.modules, "pydicom", None)
-    with pytest.raises(PhotoError, match=r"DICOM .*lesionscope\[dicom\]"):
+    with pytest.raises(PhotoError, match=r"DICOM .*pip install pydicom"):
         pixels(data)
 
 
@@ -201,6 +201,33 @@ def test_a_folders_photos_are_found_under_any_name_and_its_raw_files_are_passed_
     tasks, passed_over = find_tasks([tmp_path], None)
     assert [task.photo.name for task in tasks] == ["IM0001", "a.bin", "b.mpo"]
     assert passed_over == [tmp_path / "b.nef"]
+
+
+def test_the_screener_gives_one_result_for_a_photo_from_any_source(tmp_path):
+    screener, path = Screener.load("skin"), tmp_path / "spot.jpg"
+    wide = in_space(draw("skin", 3, (333, 250), suspicious=True).rgb, "Display P3")
+    path.write_bytes(data := turned(wide, "JPEG", 6, icc_profile=icc_profile("Display P3")))
+    expected = screener.screen(path)
+    with path.open("rb") as file, Image.open(path) as image:
+        file.read(10)
+        for source in (str(path), data, bytearray(data), file, file, io.BytesIO(data), image, image):
+            found = screener.screen(source)
+            assert (found.risk, found.assessment.photo_size) == (expected.risk, (333, 250))
+    assert expected.risk is not None
+
+
+def test_a_source_that_is_no_photo_gets_a_clear_error(tmp_path):
+    screener, closed = Screener.load("skin"), io.BytesIO(JPEG)
+    closed.close()
+    wrong = [
+        (io.StringIO("text"), "open it with 'rb'"),
+        (closed, "closed"),
+        (b"", "empty"),
+        (None, "must be"),
+    ]
+    for source, words in [*wrong, (Image.open(io.BytesIO(JPEG[:900])), "cut short")]:
+        with pytest.raises(PhotoError, match=words):
+            screener.screen(source)
 
 
 def test_a_recipe_for_another_site_is_refused_as_that():

@@ -23,7 +23,7 @@ def dicom_picture(data: bytes, name: str) -> tuple[bytes | Image.Image, bytes | 
     try:
         import pydicom
     except ImportError as error:
-        raise PhotoError(f"{name}: reading a DICOM file needs `pip install 'lesionscope[dicom]'`") from error
+        raise PhotoError(f"{name}: a DICOM file needs the dicom extra: pip install pydicom") from error
     if _DEFLATED in data[:_META_BYTES]:  # pydicom would inflate it whole, to any size
         raise UnsupportedKindError("a deflated DICOM file")
     try:
@@ -46,6 +46,6 @@ def dicom_picture(data: bytes, name: str) -> tuple[bytes | Image.Image, bytes | 
         raise UnsupportedKindError(f"a DICOM file in the coding {syntax.name!r}")
     check_pixels((dicom.Columns, dicom.Rows), "DICOM", name)
     # Raw, since pydicom changes YCbCr to RGB in floating point, which takes three times the memory.
-    samples = pydicom.pixels.pixel_array(dicom, raw=True)
+    dicom.pixel_array_options(raw=True)
     mode = "YCbCr" if dicom.PhotometricInterpretation.startswith("YBR") else "RGB"
-    return Image.frombytes(mode, (dicom.Columns, dicom.Rows), samples.tobytes()), profile
+    return Image.frombytes(mode, (dicom.Columns, dicom.Rows), dicom.pixel_array.tobytes()), profile

@@ -62,6 +62,7 @@ def _read_prevalence(typed: str) -> float:
 def evaluate(
     bundle: str,
     data: tuple[Path, ...],
+    columns: dict[str, str],
     against: str | None,
     report: Path | None,
     site: str | None,
@@ -84,7 +85,7 @@ def evaluate(
     cleared = {name for classifier in classifiers for name in classifier.classes} - referred
     # What the user says of a label overrules what a bundle was told.
     stated = {label_named(name) for name in (*refer, *no_refer)} | KNOWN_REFERRALS
-    loaded = load(data, site, {*refer, *(referred - stated)}, {*no_refer, *(cleared - stated)})
+    loaded = load(data, site, {*refer, *(referred - stated)}, {*no_refer, *(cleared - stated)}, columns)
     study = run_study(new, old, loaded, split, prevalence)
     if as_json:
         click.echo(json.dumps(study.findings, indent=2))

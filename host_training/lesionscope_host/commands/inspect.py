@@ -16,8 +16,13 @@ from lesionscope_host.datasets.loading import load
 @no_refer_option
 @click.option("--all", "everything", is_flag=True, help="Name every file that has a problem.")
 def inspect(
-    data: tuple[Path, ...], site: str, refer: tuple[str, ...], no_refer: tuple[str, ...], everything: bool
+    data: tuple[Path, ...],
+    columns: dict[str, str],
+    site: str,
+    refer: tuple[str, ...],
+    no_refer: tuple[str, ...],
+    everything: bool,
 ) -> None:
     """Show what training would make of DATA: classes, splits, duplicates and files that cannot be used."""
-    loaded = load(data, site, refer, no_refer)
+    loaded = load(data, site, refer, no_refer, columns)
     click.echo(loaded.describe(None) if everything else loaded.summary)

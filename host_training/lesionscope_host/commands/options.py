@@ -1,6 +1,7 @@
 """Arguments and output that several host commands share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
 
 import click
@@ -11,7 +12,12 @@ from lesionscope_host.evaluation.metrics import Figures
 from lesionscope_host.evaluation.wording import interval, title
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-data_argument = click.argument("data", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+_COLUMNS = {
+    "image": "The table's column that names each photo.",
+    "label": "The table's column of diagnoses.",
+    "group": "The table's column that names the person, or 'none'.",
+    "split": "The table's column of train, val and test, or 'none'.",
+}
 refer_option = click.option(
     "--refer", multiple=True, metavar="NAME", help="A label of your own that needs referral. Repeatable."
 )
@@ -25,6 +31,20 @@ folds_option = click.option(
     show_default=True,
     help="Folds for setting the threshold when the val split is small. 1 uses val alone.",
 )
+
+
+def data_argument(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command DATA and the options that name a table's columns, as `data` and `columns`."""
+
+    @wraps(command)
+    def with_columns(**arguments: object) -> None:
+        named = {role: arguments.pop(f"{role}_column") for role in _COLUMNS}
+        command(columns={role: name for role, name in named.items() if name is not None}, **arguments)
+
+    for role, words in reversed(_COLUMNS.items()):
+        click.option(f"--{role}-column", metavar="NAME", help=words)(with_columns)
+    paths = click.Path(exists=True, path_type=Path)
+    return click.argument("data", nargs=-1, required=True, type=paths)(with_columns)
 
 
 def print_figures(sections: Mapping[str, Figures]) -> None:

@@ -19,13 +19,15 @@ from lesionscope_host.recipes import PUBLISHED, recipe_with
     help="The folder for tables and plots.  [default: runs/reproduce-RECIPE]",
 )
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True)
-def reproduce(recipe: str, data: tuple[Path, ...], quick: bool, out: Path | None, seed: int) -> None:
+def reproduce(
+    recipe: str, data: tuple[Path, ...], columns: dict[str, str], quick: bool, out: Path | None, seed: int
+) -> None:
     """Run a published method's protocol and ablations on DATA. Write report.md, CSV tables and PNG plots."""
     # Imported here, so that --help need not load Matplotlib.
     from lesionscope_host.methods.reproduction import Experiment, write_results
 
     module, out = recipe_with(recipe, "SITE", "reproduce"), out or Path("runs", f"reproduce-{recipe}")
-    loaded = load(data, module.SITE)
+    loaded = load(data, module.SITE, columns=columns)
     click.echo(loaded.describe(for_training=False) + "\n")
     title = f"{recipe}: a quick check, not a result" if quick else recipe
     results = module.reproduce(Experiment(loaded.samples, out / "work", quick, seed))

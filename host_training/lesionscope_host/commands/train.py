@@ -62,6 +62,7 @@ def _weights_file(recipe: str, start: str | None) -> Path | None:
 @options.folds_option
 def train(
     data: tuple[Path, ...],
+    columns: dict[str, str],
     site: str,
     out: Path,
     recipe: str,
@@ -95,6 +96,7 @@ def train(
         site,
         [*refer, *known.refer_classes],
         [*no_refer, *(set(known.classes) - set(known.refer_classes))],
+        columns,
     )
     work_dir = work_dir or out.with_name(out.name + ".work")
     request = Request(

@@ -1,89 +1,79 @@
-"""Find the data sets at the paths that a user gives, and tell their layouts."""
+"""Find the data sets at the paths that a user gives."""
 
 import contextlib
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lesionscope.sites import SITES
-from lesionscope_host.datasets.class_folders import read_class_folders
+from lesionscope_host.datasets.account import Account, Problem
+from lesionscope_host.datasets.columns import Wanted
 from lesionscope_host.datasets.exports import EXPORT_MARKER, check_export, unpack
-from lesionscope_host.datasets.labels import LABELS, read_labels
-from lesionscope_host.datasets.listing import Listing, Problem, Problems
-from lesionscope_host.datasets.photo_files import PhotoFiles, is_hidden, walk
+from lesionscope_host.datasets.listing import Listing
+from lesionscope_host.datasets.photo_files import home_of, is_hidden, is_label_table, is_table, walk
 from lesionscope_host.datasets.provenance import site_of
-from lesionscope_host.datasets.publishers import (
-    PUBLISHERS,
-    is_waterloo,
-    read_ph2,
-    read_published,
-    read_waterloo,
-)
+from lesionscope_host.datasets.publishers import is_waterloo, layout_of, tables_at
 from lesionscope_host.datasets.samples import DataError, fold, split_named
-from lesionscope_host.datasets.tables import Table, find_header
-from lesionscope_host.datasets.taxonomy import known_labels, label_named
+from lesionscope_host.datasets.taxonomy import label_named
 
 _MAX_DEPTH = 4
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
-_WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
-_PH2_TABLE = "ph2_dataset.txt"
-_CLASS_FOLDERS = "one folder for each class"
 
 
-@dataclass(frozen=True)
-class _Found:
-    name: str
-    folder: Path
-    layout: str
-    read: Callable[[Listing, PhotoFiles], None]
-    split: str = ""  # where it is one part of a data set, as in test/labels.csv
+def find_listings(paths: Iterable[Path], wanted: Wanted, account: Account) -> list[Listing]:
+    """A listing for each data set, named but not yet read. What lies between them goes in the account."""
+    given = {
+        _opened(path, wanted.site): path for path in dict.fromkeys(Path(path).resolve() for path in paths)
+    }
+    listings: dict[Path, Listing] = {}
+    for table in filter(Path.is_file, given):
+        if (home := home_of(table)) not in listings:
+            listings[home] = _listing(home, wanted, [p for p in given if p.is_file() and home_of(p) == home])
+    for path in filter(Path.is_dir, given):
+        folders, found = _search(path, wanted), False
+        if not folders and not (path / EXPORT_MARKER).exists():
+            folders = [_unwrapped(path)]
+        for folder in folders:
+            other = fold(folder.name)
+            if other not in SITES or other == wanted.site:
+                listing = listings.get(folder) or _listing(folder, wanted)
+                # A set's own path overrules its usual site, and so does a table that gives each photo's.
+                is_open = folder == path or listing.sources.have("image_type")
+                other = wanted.site if is_open else site_of(listing.name) or wanted.site
+            if other == wanted.site:
+                listings[folder], found = listing, True
+            else:
+                account[Problem.SKIPPED].append(f"{folder}: for the {other} site")
+        if not found:
+            raise DataError(f"{given[path]}: holds no data set for the {wanted.site} site")
+        _account_for_the_rest(path, folders, account)
+    names: set[str] = set()
+    for listing in listings.values():  # results and groups are kept by name
+        spares = (f"{listing.name} ({number})" for number in range(2, len(listings) + 2))
+        listing.name = next(name for name in (listing.name, *spares) if name not in names)
+        names.add(listing.name)
+    return list(listings.values())
 
 
-def read_listings(paths: Iterable[Path], site: str, problems: Problems) -> list[Listing]:
-    found: dict[tuple[Path, str], _Found] = {}
-    for path in dict.fromkeys(Path(path).resolve() for path in paths):
-        here = _at(path, site, problems)
-        if not here:
-            raise DataError(f"{path}: holds no data set for the {site} site")
-        for each in here:
-            found.setdefault((each.folder, each.name), each)
-    listings = []
-    names: dict[str, Path] = {}
-    for each in found.values():
-        # Results and groups are kept by name, so only the parts of one data set may share one.
-        home = each.folder.parent if each.split else each.folder
-        spares = (f"{each.name} ({number})" for number in range(2, len(found) + 2))
-        name = next(name for name in (each.name, *spares) if names.setdefault(name, home) == home)
-        listings.append(_read(replace(each, name=name)))
-    return listings
+def _opened(path: Path, site: str) -> Path:
+    if not path.exists():
+        raise DataError(f"{path}: no such file or folder")
+    if path.is_dir() and (other := fold(path.name)) in SITES and other != site:
+        raise DataError(f"{path}: by its name this folder holds {other} photos, not {site}")
+    return unpack(path, site) if path.is_file() and fold(path.suffix) == ".zip" else path
 
 
-def _read(found: _Found) -> Listing:
-    listing, files = Listing(found.name, found.folder, found.layout), PhotoFiles(found.folder)
-    found.read(listing, files)
-    masks = {sample.mask for sample in listing.samples.values()}
-    listing.unlabelled.update(photo for photo in files.photos() if photo not in masks)
-    listing.unlabelled.difference_update(listing.samples)
-    if found.split:
-        listing.samples = {
-            key: replace(s, split=s.split or found.split) for key, s in listing.samples.items()
-        }
+def _listing(folder: Path, wanted: Wanted, tables: Iterable[Path] = ()) -> Listing:
+    if (folder.parent / EXPORT_MARKER).exists():
+        check_export(folder.parent)
+    listing = Listing(folder, wanted, list(tables))
+    # Every kiosk has a folder named after the site.
+    listing.name = (
+        listing.name or (f"{folder.parent.name}-" if fold(folder.name) in SITES else "") + folder.name
+    )
     return listing
 
 
-def _at(path: Path, site: str, problems: Problems) -> list[_Found]:
-    if not path.exists():
-        raise DataError(f"{path}: no such file or folder")
-    if path.is_file() and fold(path.suffix) == ".zip":
-        path = unpack(path, site)
-    if path.is_file():
-        return [_from_table(path)]
-    if (other := fold(path.name)) in SITES and other != site:
-        raise DataError(f"{path}: by its name this folder holds {other} photos, not {site}")
-    inside = list(_search(path, site, problems, depth=0))
-    return inside or ([] if _holds_other_sites(path, problems) else [_class_folders(_unwrapped(path))])
+def _visible(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.iterdir()) if not is_hidden(path.name)]
 
 
 def _unwrapped(folder: Path) -> Path:
@@ -94,120 +84,44 @@ def _unwrapped(folder: Path) -> Path:
     return folder
 
 
-def _visible(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.iterdir()) if not is_hidden(path.name)]
-
-
-def _holds_other_sites(path: Path, problems: Problems) -> bool:
-    return (path / EXPORT_MARKER).exists() or any(
-        note.startswith(str(path)) for note in problems[Problem.SKIPPED]
-    )
-
-
-def _search(folder: Path, site: str, problems: Problems, depth: int) -> Iterator[_Found]:
+def _search(folder: Path, wanted: Wanted, depth: int = 0) -> list[Path]:
+    """The folders that are data sets, whatever their site."""
     inside = _visible(folder)
     subfolders = [path for path in inside if path.is_dir()]
     if folder / EXPORT_MARKER in inside:
-        if (folder / site / LABELS).exists():
-            yield _own(folder / site / LABELS)
-        return
-    if found := _recognise(folder, [path for path in inside if path.is_file()], subfolders):
-        if depth and (other := site_of(found.name) or site) != site:
-            problems[Problem.SKIPPED].append(f"{folder}: for the {other} site")
-        elif depth and (split := split_named(folder.name)):
-            yield replace(found, name=_name(folder.parent), split=split)
-        else:
-            yield found
-        return
-    if any(label_named(path.name) in known_labels(site) for path in subfolders):
-        if not split_named(folder.name) or not depth:
-            yield _class_folders(folder)
-        return
-    deeper: dict[Path, list[_Found]] = {}
-    for subfolder in subfolders if depth < _MAX_DEPTH else ():
-        if (other := fold(subfolder.name)) in SITES and other != site:
-            problems[Problem.SKIPPED].append(f"{subfolder}: for the {other} site")
-        else:
-            deeper[subfolder] = list(_search(subfolder, site, problems, depth + 1))
-    if any(deeper.values()):
-        for subfolder, sets in deeper.items():
-            yield from sets
-            if not sets and not _holds_other_sites(subfolder, problems) and PhotoFiles(subfolder).photos():
-                problems[Problem.SKIPPED].append(
-                    f"{subfolder}: no label table or known class; give it by itself"
-                )
-    elif subfolders and any(split_named(path.name) for path in subfolders):
-        yield _class_folders(folder)
+        return [path for path in subfolders if (path / "labels.csv").exists()]
+    if depth and fold(folder.name) in SITES and fold(folder.name) != wanted.site:
+        return [folder]
+    if is_waterloo(folder) or any(_names_photos(path, wanted) for path in _own_tables(folder, subfolders)):
+        return [folder]
+    if any(label_named(path.name) in wanted.labels for path in subfolders):
+        return [folder]
+    deeper = {path: _search(path, wanted, depth + 1) for path in subfolders if depth < _MAX_DEPTH}
+    parts = [path for path in subfolders if split_named(path.name)]
+    if parts and not any(found for path, found in deeper.items() if path not in parts):
+        return [folder]
+    return [each for found in deeper.values() for each in found]
 
 
-def _recognise(folder: Path, files: Sequence[Path], subfolders: Sequence[Path]) -> _Found | None:
-    for path in files:
-        if fold(path.name) in (LABELS, _PH2_TABLE):
-            return _from_table(path)
-    # ISIC's ZIPs unpack the ground truth into a folder of its own, beside the photos.
-    nested = [path for sub in subfolders if "groundtruth" in fold(sub.name) for path in _visible(sub)]
-    tables = [
-        path
-        for path in (*files, *nested)
-        if (fold(path.suffix) in _TABLE_SUFFIXES or fold(path.name) == "ham10000_metadata")
-    ]
-    if published := _published(folder, tables):
-        return published
-    if subfolders and is_waterloo(folder):
-        return _Found("waterloo", folder, "Waterloo", read_waterloo)
-    return None
+def _own_tables(folder: Path, subfolders: list[Path]) -> Iterator[Path]:
+    for parent in (folder, *subfolders):
+        yield from (path for path in _visible(parent) if is_table(path) and home_of(path) == folder)
 
 
-def _published(folder: Path, paths: Sequence[Path]) -> _Found | None:
-    for publisher in PUBLISHERS:
-        tables: list[Table] = []
-        for path in paths:
-            # A stray table that cannot be read is no reason to refuse the folder.
-            is_stray = not re.search("metadata|ground_?truth", fold(path.name))
-            with contextlib.suppress(*([DataError] if is_stray else [])):
-                tables += filter(None, [publisher.recognise(path)])
-        if tables:
-            name = publisher.name
-            if year := re.search(r"20\d\d", tables[0].path.name):
-                name += year[0] if name == "isic" else ""
-            return _Found(name, folder, publisher.title, partial(read_published, publisher, tables))
-    return None
+def _names_photos(path: Path, wanted: Wanted) -> bool:
+    with contextlib.suppress(DataError):  # the listing names a table that cannot be read
+        if any(wanted.roles(table, layout_of(table))["photo"] for table in tables_at(path, wanted.rate)):
+            return True
+    return is_label_table(path)
 
 
-def _from_table(path: Path) -> _Found:
-    if fold(path.suffix) in _WORKBOOK_SUFFIXES:
-        raise DataError(f"{path}: a workbook cannot be read; save it as 'CSV UTF-8', named {LABELS}")
-    if fold(path.name) == _PH2_TABLE:
-        return _Found("ph2", path.parent, "PH2", partial(read_ph2, path))
-    if find_header(path, lambda header: {"image", "label"} <= set(header)):
-        return _own(path)
-    folder = path.parent.parent if "groundtruth" in fold(path.parent.name) else path.parent
-    return _published(folder, [path]) or _own(path)
-
-
-def _own(table: Path) -> _Found:
-    folder = table.parent
-    if (folder.parent / EXPORT_MARKER).exists():
-        check_export(folder.parent)
-    return _Found(_name(folder), folder, LABELS, partial(read_labels, table))
-
-
-def _class_folders(folder: Path) -> _Found:
-    return _Found(_name(folder), folder, _CLASS_FOLDERS, read_class_folders)
-
-
-def _name(folder: Path) -> str:
-    """Every kiosk has a folder named after the site."""
-    return f"{folder.parent.name}-{folder.name}" if fold(folder.name) in SITES else folder.name
-
-
-def why_empty(listing: Listing) -> str:
-    """Why a data set gave no labelled photo."""
-    if missing := listing.problems[Problem.MISSING]:
-        return f"no listed photo was found; {missing[0]}"
-    if listing.layout != _CLASS_FOLDERS:
-        return f"{listing.folder}: its table lists no labelled photos"
-    _, names = next(walk(listing.folder))
-    if tables := [name for name in names if fold(name).endswith((*_TABLE_SUFFIXES, *_WORKBOOK_SUFFIXES))]:
-        return f"{listing.folder}: if {tables[0]} holds the labels, save it as 'CSV UTF-8', named {LABELS}"
-    return f"{listing.folder}: holds no {LABELS}, no folder of photos for each class and no public data set"
+def _account_for_the_rest(folder: Path, data_sets: list[Path], account: Account) -> None:
+    for path in () if folder in data_sets else _visible(folder):
+        if any(each.is_relative_to(path) for each in data_sets):
+            _account_for_the_rest(path, data_sets, account)
+        elif not path.is_dir():
+            account.leave_out(
+                path, Problem.TABLE if is_table(path) else Problem.FILE, f"{path}: in no data set"
+            )
+        elif any(walk(path)):
+            account[Problem.SKIPPED].append(f"{path}: no label table or known class; give it by itself")

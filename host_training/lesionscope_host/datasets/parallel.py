@@ -3,16 +3,15 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.pool import ThreadPool
-from typing import TypeVar
 
 from tqdm import tqdm
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 _MAX_THREADS = 8  # each holds one decoded photo
 
 
-def map_photos(work: Callable[[_Item], _Result], items: Sequence[_Item], title: str) -> Iterator[_Result]:
+def map_photos[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], title: str
+) -> Iterator[Result]:
     """The results in the items' order, with a progress bar on a terminal."""
     with ThreadPool(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
         yield from tqdm(pool.imap(work, items, 4), title, len(items), unit="photo", leave=False, disable=None)

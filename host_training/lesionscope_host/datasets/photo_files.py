@@ -1,27 +1,54 @@
-"""The pictures under a folder, and finding the one that a table means."""
+"""The files under a folder, what their names say, and finding the one that a table means."""
 
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote
 
-from lesionscope.imaging.photo import SUFFIXES
-from lesionscope_host.datasets.samples import DataError, fold
+from lesionscope.imaging.formats import CAMERA_RAW, MAX_MEGAPIXELS, SUFFIXES, format_at
+from lesionscope_host.datasets.publishers import PH2_TABLE
+from lesionscope_host.datasets.samples import DataError, fold, plain_name, split_named
+from lesionscope_host.datasets.tables import WORKBOOKS
 
 MAX_FILES = 1_000_000
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS)
+_TABLE_FOLDERS = re.compile(r".*ground_?truth.*|meta(data)?|labels|annotations")
+_NOT_CLASSES = ("images", "image", "img", "imgs", "photos", "pictures", "dcim")
+# Label Studio names a photo by its address there, and gives an upload a prefix of eight digits.
+_LABEL_STUDIO = re.compile(r".*/data/(upload/\d+/|local-files/\?d=)(.+)")
 _MASK_ENDING = re.compile(r"_(mask|segmentation|contour|lesion)$")
 _MASK_FOLDERS = ("mask", "masks")
 _PUBLISHERS_EXTRAS = re.compile(r"_superpixels$|^imd\d+_r\d+_label\d+$")  # ISIC 2017's and PH2's
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
-def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Each visible folder and its files' names, in order. Links are followed, but never in a circle."""
+def is_table(path: Path) -> bool:
+    name = fold(path.name)
+    return name.endswith(_TABLE_SUFFIXES) or name in (PH2_TABLE, "ham10000_metadata", "labels.txt")
+
+
+def is_label_table(path: Path) -> bool:
+    """Whether its name says that it holds the folder's labels, so that no other table does."""
+    return fold(path.name) in (PH2_TABLE, *(f"labels{suffix}" for suffix in _TABLE_SUFFIXES))
+
+
+def home_of(table: Path) -> Path:
+    """The folder of a table's photos. ISIC's ZIPs unpack the table into a folder of its own beside them."""
+    is_apart = _TABLE_FOLDERS.fullmatch(fold(table.parent.name)) and not _holds_photos(table.parent)
+    return table.parents[1] if is_apart else table.parent
+
+
+def _holds_photos(folder: Path) -> bool:
+    return any(fold(path.suffix) in SUFFIXES for path in walk(folder))
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """Each visible file, in order. Links are followed, but never in a circle."""
     seen, count = set(), 0
     for parent, folders, files in os.walk(folder, followlinks=True, onerror=_refuse):
         seen.add(os.path.realpath(parent))
@@ -30,7 +57,7 @@ def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
         ]
         if (count := count + len(files)) > MAX_FILES:
             raise DataError(f"{folder}: holds over the limit of {MAX_FILES:,} files")
-        yield Path(parent), sorted(name for name in files if not is_hidden(name))
+        yield from (Path(parent, name) for name in sorted(files) if not is_hidden(name))
 
 
 def _refuse(error: OSError) -> None:
@@ -45,83 +72,81 @@ def _identity(name: str) -> str:
 
 
 class PhotoFiles:
-    """The folder is searched only when a path does not lead straight to its file."""
+    """Every file under a folder. A photo is known by its name or by its first bytes."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    @cached_property
-    def _pictures(self) -> dict[str, list[Path]]:
-        pictures = defaultdict(list)
-        for parent, names in walk(self.folder):
-            for path in map(parent.joinpath, names):
-                if path.suffix.casefold() in SUFFIXES:
-                    pictures[_identity(path.name)].append(path)
-        return dict(pictures)
-
-    @cached_property
-    def _masks(self) -> dict[str, list[Path]]:
-        """By their photo's identity. `arm_lesion.jpg` is a photo, unless there is an `arm.jpg`."""
-        masks = defaultdict(list)
+        self.folder, self.all = folder, list(walk(folder))
+        self.tables = list(filter(is_table, self.all))
+        self._pictures: dict[str, list[Path]] = defaultdict(list)
+        for path in self.all:
+            if fold(path.suffix) in SUFFIXES or format_at(path) in (*MAX_MEGAPIXELS, CAMERA_RAW):
+                self._pictures[_identity(path.name)].append(path)
+        # By their photo's identity. `arm_lesion.jpg` is a photo, unless there is an `arm.jpg`.
+        self._masks: dict[str, list[Path]] = defaultdict(list)
         for identity, paths in self._pictures.items():
             subject = _MASK_ENDING.sub("", identity)
+            by_name = subject != identity and (subject in self._pictures or "_segmentation" in identity)
             for path in paths:
-                folders = path.parts[len(self.folder.parts) : -1]
-                by_name = subject != identity and (subject in self._pictures or "_segmentation" in identity)
-                if by_name or any(fold(name) in _MASK_FOLDERS for name in folders):
-                    masks[subject].append(path)
-        return dict(masks)
+                if by_name or any(fold(name) in _MASK_FOLDERS for name in self._folders(path)):
+                    self._masks[subject].append(path)
+        pictures = self._pictures.items()
+        self.photos = sorted(path for name, paths in pictures for path in paths if self._is_photo(name, path))
+
+    def inside(self, path: Path) -> Path:
+        """Its path from the folder, unless it lies elsewhere."""
+        depth = len(self.folder.parts)
+        return Path(*path.parts[depth:]) if path.parts[:depth] == self.folder.parts else path
+
+    def _folders(self, path: Path) -> tuple[str, ...]:
+        return () if (inside := self.inside(path)).is_absolute() else inside.parts[:-1]
+
+    def split_of(self, photo: Path) -> str:
+        return next(filter(None, map(split_named, self._folders(photo))), "")
+
+    def class_of(self, photo: Path) -> list[str]:
+        """The folder that would be its class, or "", and then the folders within that."""
+        folders = self._folders(photo)
+        return [
+            name for name in folders if plain_name(name) not in _NOT_CLASSES and not split_named(name)
+        ] or [""]
 
     def _is_photo(self, identity: str, path: Path) -> bool:
         masks = self._masks.get(_MASK_ENDING.sub("", identity), ())
         return path not in masks and not _PUBLISHERS_EXTRAS.search(identity)
 
-    def photos(self) -> list[Path]:
-        pictures = self._pictures.items()
-        return sorted(
-            path for identity, paths in pictures for path in paths if self._is_photo(identity, path)
-        )
-
     def mask_of(self, photo: Path) -> Path | None:
         """Where names repeat, a photo and a mask belong together if they share the most folder names."""
         identity = _identity(photo.name)
         mask = _nearest(photo, self._masks.get(identity, ()))
-        namesakes = (path for path in self._pictures[identity] if self._is_photo(identity, path))
+        namesakes = (path for path in self._pictures.get(identity, ()) if self._is_photo(identity, path))
         return mask if mask and _nearest(mask, namesakes) == photo else None
 
-    def by_id(self, identifier: str) -> Path | None:
-        """A publisher's ids are unique, so a second file of that name is a copy."""
-        identity = _identity(identifier)
-        return next(
-            (path for path in self._pictures.get(identity, ()) if self._is_photo(identity, path)), None
-        )
-
-    def find(self, typed: str, place: str, *, mask: bool = False) -> Path | None:
+    def find(self, typed: str, home: Path, *, mask: bool = False) -> list[Path]:
         """Allows for backslashes, letter case, a missing extension or folder, and another computer's root."""
-        if os.path.isfile(exact := self.folder / typed.replace("\\", "/")):  # noqa: PTH113 (never raises)
-            return exact
+        if os.path.isfile(exact := os.path.normpath(home / typed.replace("\\", "/"))):  # noqa: PTH113 (never raises)
+            return [Path(exact)]
+        if address := _LABEL_STUDIO.fullmatch(typed):
+            name = unquote(address[2])
+            return self.find(name, home, mask=mask) or self.find(
+                re.sub("^[0-9a-f]{8}-", "", name), home, mask=mask
+            )
         wanted = PureWindowsPath(fold(typed))
         identity = _identity(wanted.name)
-        matches = [
+        return [
             path
             for path in self._pictures.get(identity, ())
-            if wanted.name in (fold(path.name), fold(path.stem))
+            if wanted.name in (fold(path.name), fold(path.stem), identity)
             and self._is_photo(identity, path) != mask
-            and self._folders_agree(wanted, path)
+            and _folders_agree(wanted, path, home)
         ]
-        if len(matches) > 1:
-            first, second = (path.relative_to(self.folder) for path in matches[:2])
-            raise DataError(
-                f"{place}: {typed} could be {first} or {second}; give its path from {self.folder}"
-            )
-        return matches[0] if matches else None
 
-    def _folders_agree(self, wanted: PureWindowsPath, path: Path) -> bool:
-        """`benign/1.jpg` must never be taken for `malignant/1.jpg`."""
-        typed, actual = wanted.parent.parts, tuple(map(fold, path.parent.parts))
-        if wanted.anchor:
-            return _ends_with(typed, actual[len(self.folder.parts) :])
-        return _ends_with(actual, typed)
+
+def _folders_agree(wanted: PureWindowsPath, path: Path, home: Path) -> bool:
+    """`benign/1.jpg` must never be taken for `malignant/1.jpg`."""
+    typed, actual = wanted.parent.parts, tuple(map(fold, path.parent.parts))
+    if path.parts[: len(home.parts)] != home.parts:
+        return False
+    return _ends_with(typed, actual[len(home.parts) :]) if wanted.anchor else _ends_with(actual, typed)
 
 
 def _nearest(path: Path, others: Iterable[Path]) -> Path | None:

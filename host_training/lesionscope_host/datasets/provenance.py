@@ -19,6 +19,7 @@ _PUBLIC = {
         ("MILK study team, MILK10k, ISIC Archive 2025", "CC BY-NC"),
     ),
     "slice3d": ("ISIC 2024, SLICE-3D Permissive; Kurtansky et al. 2024", "CC BY"),
+    "isic2024": ("ISIC 2024, SLICE-3D; Kurtansky et al. 2024", "CC BY-NC 4.0; its Permissive part CC BY"),
     "acral": (
         "ISIC Archive: Imperial College London; Hospital Clínic de Barcelona and its Department of "
         "Dermatology; Memorial Sloan Kettering Cancer Center; Hospital Italiano de Buenos Aires; The "
@@ -35,8 +36,8 @@ _PUBLIC = {
     "other": ("COCO and ImageNet samples", "per file, or unknown"),
 }
 _SITES = {
-    "dermoscopy": r"ham10000|isic\d*|ph2|milk10k_dermoscopy|acral",
-    "skin": r"pad_ufes_20|waterloo|milk10k_skin|slice3d",
+    "dermoscopy": r"ham10000|isic(201\d|2020)?|ph2|milk10k_dermoscopy|acral",
+    "skin": r"pad_ufes_20|waterloo|milk10k_skin|slice3d|isic2024",
     "tongue": r"oral|tongue_masks",
 }
 

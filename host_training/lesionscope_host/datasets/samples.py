@@ -29,7 +29,7 @@ class Sample:
 
     @property
     def shows_tongue(self) -> bool:
-        return self.columns.get("shows_tongue", "").casefold() in ("1", "1.0", "1,0", "yes", "true")
+        return self.columns.get("shows_tongue", "") in ("1", "yes")
 
 
 def fold(text: str) -> str:

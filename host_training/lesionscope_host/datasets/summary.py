@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from lesionscope.commands.program import printable
-from lesionscope_host.datasets.listing import Listing, Problem, Problems
+from lesionscope_host.datasets.account import Account, Problem
 from lesionscope_host.datasets.samples import SPLITS, Sample
 from lesionscope_host.datasets.taxonomy import NO_CLASS, needs_referral
 
@@ -16,14 +16,14 @@ _LONGEST_NOTE = 400
 def write_summary(
     samples: Sequence[Sample],
     refer: Collection[str],
-    listings: Sequence[Listing],
-    problems: Problems,
+    sources: Sequence[str],
+    problems: Account,
     examples: int | None,
     for_training: bool,
 ) -> str:
     counts = Counter((sample.label, sample.split) for sample in samples)
     labels = sorted({label for label, _ in counts})
-    lines = [*_data_sets(samples, listings), "", *_table(counts, labels, refer)]
+    lines = [*sources, "", *_table(counts, labels, refer)]
     sections = {str(problem): problems[problem] for problem in Problem}
     if for_training:
         sections["Classes that are too small"] = [
@@ -40,13 +40,6 @@ def write_summary(
         if notes:
             lines += ["", f"{title} ({len(notes)}):", *_some(notes, examples)]
     return "\n".join(map(printable, lines))
-
-
-def _data_sets(samples: Sequence[Sample], listings: Sequence[Listing]) -> Iterator[str]:
-    for name, layout in {listing.name: listing.layout for listing in listings}.items():
-        own = [sample for sample in samples if sample.dataset == name]
-        groups, masks = len({sample.group for sample in own}), sum(sample.mask is not None for sample in own)
-        yield f"{name} ({layout}): photos {len(own)}, groups {groups}, masks {masks}"
 
 
 def _table(counts: Counter[tuple[str, str]], labels: Sequence[str], refer: Collection[str]) -> Iterator[str]:

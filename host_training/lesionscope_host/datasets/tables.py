@@ -1,62 +1,119 @@
-"""Read a table as a spreadsheet saves it: any usual separator, titles above the header, empty rows."""
+"""Read a table as a spreadsheet saves it: a workbook or text, with titles above the header and empty rows."""
 
 import csv
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from lesionscope_host.datasets.samples import DataError, fold, plain_name
 
-MAX_TABLE_BYTES = 200_000_000
-_HEADER_WITHIN_LINES = 50
+MAX_TABLE_BYTES = 300_000_000
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_HEADER_WITHIN_ROWS = 50
 _SEPARATORS = ",;\t|"
 
+Header = tuple[str, ...]
+_Records = Iterator[tuple[int, list[str]]]  # each with the number of its line or row
 
-@dataclass(frozen=True)
-class Row:
+
+class Row(NamedTuple):
     place: str  # the file and line, for messages
     cells: Mapping[str, str]
-
-    def first(self, *columns: str) -> str:
-        """The cell of the first of these columns that the table has."""
-        return next((self.cells[name] for name in columns if name in self.cells), "")
 
 
 @dataclass(frozen=True)
 class Table:
+    """A text file or one sheet of a workbook. Its header is in plain names."""
+
     path: Path
-    separator: str
-    header: tuple[str, ...]
-    skipped_lines: int
+    name: str
+    header: Header
+    records: Callable[[], _Records]
+    above: int = 0  # lines above the header, such as titles
 
     def rows(self) -> Iterator[Row]:
-        if repeated := [name for name in self.header if name and self.header.count(name) > 1]:
-            raise DataError(f"{self.path}: there are two columns named {repeated[0]}")
-        with _opened(self.path) as text:
-            lines = islice(text, self.skipped_lines, None)
-            # Strict, or a quote that is never closed would swallow the rows after it.
-            reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
-            while True:
-                place = f"{self.path}, line {self.skipped_lines + reader.line_num + 1}"
-                try:
-                    cells = [cell.strip() for cell in next(reader)]
-                except StopIteration:
-                    return
-                except csv.Error as error:
-                    raise DataError(f"{place}: a quotation mark is out of place ({error})") from error
-                if any(cells[len(self.header) :]):
-                    raise DataError(f"{place}: more cells than the header has")
-                if any(cells) and not self._is_header(cells):
-                    cells += [""] * (len(self.header) - len(cells))
-                    yield Row(place, dict(zip(self.header, cells, strict=False)))
+        """Those that hold something. The header is none, even where tables pasted together repeat it."""
+        unit = "row" if fold(self.path.suffix) in WORKBOOKS else "line"
+        for number, typed in self.records():
+            place, cells = f"{self.name}, {unit} {number}", [_plain(cell.strip()) for cell in typed]
+            if any(cells[len(self.header) :]):
+                raise DataError(f"{place}: more cells than the header has")
+            cells += [""] * (len(self.header) - len(cells))
+            if any(cells) and any(plain_name(a) != b for a, b in zip(cells, self.header, strict=False)):
+                yield Row(place, dict(zip(self.header, cells, strict=False)))
 
-    def _is_header(self, cells: list[str]) -> bool:
-        """Tables that were pasted together repeat it."""
-        return all(plain_name(cell) == name for cell, name in zip(cells, self.header, strict=False))
+
+def _plain(cell: str) -> str:
+    """Workbooks, and pandas in a column with gaps, turn the id 7 into 7.0."""
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell
+
+
+def read_tables(path: Path, rate: Callable[[Header], int]) -> list[Table]:
+    """The header is the row that rates highest, and of equals the first of the fullest."""
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise DataError(f"{path}: the table is over the limit of {MAX_TABLE_BYTES // 10**6} MB")
+        if fold(path.suffix) not in WORKBOOKS:
+            return [_headed(path, str(path), [partial(_lines, path, mark) for mark in _SEPARATORS], rate)]
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {name: _texts(book.get_sheet_by_name(name)) for name in book.sheet_names}
+    except OSError as error:
+        raise DataError(f"{path}: {str(error.strerror or error).lower()}") from error
+    except CalamineError as error:
+        raise DataError(f"{path}: not a workbook that can be read ({error})") from error
+    return [
+        _headed(path, f"{path}, sheet {name}", [partial(_numbered, rows)], rate)
+        for name, rows in sheets.items()
+        if rows or not any(sheets.values())
+    ]
+
+
+def _headed(
+    path: Path, name: str, ways: Sequence[Callable[..., _Records]], rate: Callable[[Header], int]
+) -> Table:
+    tables = (
+        Table(path, name, tuple(map(plain_name, cells)), partial(read, number - 1), number - 1)
+        for read in ways
+        for number, cells in islice(read(), _HEADER_WITHIN_ROWS)
+    )
+    empty = Table(path, name, (), ways[0])
+    return max(tables, key=lambda table: (rate(table.header), sum(map(bool, table.header))), default=empty)
+
+
+def _lines(path: Path, separator: str, above: int | None = None) -> _Records:
+    number = (above or 0) + 1
+    with path.open(encoding="utf-8-sig", newline="") as text:
+        # Strict once the header is found, or a quote that is never closed would swallow the rows after it.
+        lines, strict = islice(text, above, None), above is not None
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+        try:
+            for cells in reader:
+                yield number, cells
+                number = (above or 0) + reader.line_num + 1
+        except UnicodeDecodeError as error:
+            raise DataError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8' or as a workbook") from error
+        except csv.Error as error:
+            if strict:
+                raise DataError(f"{path}, line {number}: a quotation mark is out of place") from error
+
+
+def _texts(sheet: CalamineSheet) -> list[list[str]]:
+    """A merged cell's value stands in each row that it covers."""
+    rows = [[str(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
+def _numbered(rows: list[list[str]], above: int = 0) -> _Records:
+    return enumerate(rows[above:], above + 1)
 
 
 def number_in(cell: str) -> float | None:
@@ -68,27 +125,8 @@ def number_in(cell: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def find_header(path: Path, fits: Callable[[tuple[str, ...]], bool]) -> Table | None:
-    """The header is the first row that `fits`, and it settles the separator."""
-    with _opened(path) as text:
-        for number, line in enumerate(islice(text, _HEADER_WITHIN_LINES), start=1):
-            for separator in _SEPARATORS:
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                if fits(header := tuple(map(plain_name, cells))):
-                    return Table(path, separator, header, number)
-    return None
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise DataError(f"{path}: the table is over the limit of {MAX_TABLE_BYTES // 10**6} MB")
-        with path.open(encoding="utf-8-sig", newline="") as text:
-            yield text
-    except OSError as error:
-        raise DataError(f"{path}: {str(error.strerror).lower()}") from error
-    except UnicodeDecodeError as error:
-        raise DataError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8'") from error
-    except csv.Error as error:
-        raise DataError(f"{path}: not a table ({error})") from error
+def mark_in(cell: str) -> bool | None:
+    """Whether a cell says yes or no. None if it says neither."""
+    words = dict.fromkeys(("yes", "y", "true", "x"), 1) | dict.fromkeys(("no", "n", "false"), 0)
+    number = words.get(fold(cell), number_in(cell))
+    return number == 1 if number in (0, 1) else None

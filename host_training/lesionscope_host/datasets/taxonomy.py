@@ -11,16 +11,33 @@ NOT_A_SUBJECT = "other"
 UNDIAGNOSED = ("tongue", "lesion")  # outlined perhaps, but with no diagnosis
 NO_CLASS = (NOT_A_SUBJECT, *UNDIAGNOSED)
 NOT_MELANOMA = "not_melanoma"
+INDETERMINATE = "indeterminate"  # a pathologist could not say
 KNOWN_REFERRALS = NEEDS_REFERRAL | {"other_malignant"}
+# Sites that look for melanoma see the same lesions, so each knows the others' classes.
 _SKIN_LABELS = frozenset(
-    {*SITES["skin"].classes, *SITES["dermoscopy"].classes, NOT_MELANOMA, "other_benign", "other_malignant"}
+    {name for site in SITES.values() if "melanoma" in site.classes for name in site.classes}
+    | {NOT_MELANOMA, "other_benign", "other_malignant"}
 )
+_HARMLESS = {name for site in SITES.values() for name in (*site.classes, "other_benign")} - KNOWN_REFERRALS
 _BROADER = {"seborrheic_keratosis": "benign_keratosis"}
 _OTHER_NAMES = {
-    "": ("unknown", "unk", "unlabelled", "unlabeled", "n/a", "#n/a", "na", "nan", "null", "?"),
+    "": (
+        "unknown",
+        "unk",
+        "unlabelled",
+        "unlabeled",
+        "n/a",
+        "#n/a",
+        "na",
+        "nan",
+        "null",
+        "?",
+        "n.a",
+        "not_known",
+    ),
     "actinic_keratosis": ("akiec", "ack", "ak", "actinic_keratoses"),
     "basal_cell_carcinoma": ("bcc",),
-    "benign_keratosis": ("bkl",),
+    "benign_keratosis": ("bkl", "pigmented_benign_keratosis", "benign_keratosis_like_lesions"),
     "dermatofibroma": ("df",),
     "melanoma": ("mel", "melanomas"),
     "nevus": ("nv", "nev", "nevi", "naevus", "naevi", "melanocytic_nevus", "melanocytic_nevi"),
@@ -35,13 +52,36 @@ _SPELLINGS = {other: label for label, others in _OTHER_NAMES.items() for other i
 @lru_cache(maxsize=1000)
 def label_named(typed: str) -> str:
     """The label in this project's spelling; empty where the text says that there is none."""
-    name = plain_name(typed)
+    name = plain_name(typed).rstrip(".")
     return _SPELLINGS.get(name, name)
+
+
+def more_exact(first: str, second: str) -> str | None:
+    """Of two labels for one photo, the one that says more. None if they cannot both be true."""
+    vague = [
+        NOT_MELANOMA,
+        "benign",
+        "malignant",
+        "other_benign",
+        "other_malignant",
+        INDETERMINATE,
+        *_BROADER.values(),
+    ]
+    broad, exact = sorted((first, second), key=lambda label: (*vague, label).index(label))
+    cancers = (KNOWN_REFERRALS & _SKIN_LABELS | {"malignant"}) - {"actinic_keratosis"}
+    excluded = {
+        NOT_MELANOMA: {"melanoma"},
+        INDETERMINATE: set(),
+        **dict.fromkeys(("benign", "other_benign"), cancers),
+        **dict.fromkeys(("malignant", "other_malignant"), _HARMLESS),
+    }
+    return exact if _BROADER.get(exact) == broad or exact not in excluded.get(broad, {exact}) else None
 
 
 def known_labels(site: str) -> frozenset[str]:
     """The diagnoses whose need for referral the user does not have to state."""
-    return frozenset(SITES[site].classes) if site == "tongue" else _SKIN_LABELS
+    classes = SITES[site].classes
+    return _SKIN_LABELS if "melanoma" in classes else frozenset(classes)
 
 
 def possible_classes(label: str, classes: tuple[str, ...]) -> tuple[str, ...]:

@@ -108,9 +108,7 @@ def _warnings(overlap: dict[str, int | None], samples: Sequence[Sample], loaded:
                 "photos are such photos, or share a group with one. They flatter its figures, and no "
                 "comparison uses them."
             )
-    return warnings + [
-        f"{problem} ({len(notes)}), such as {notes[0]}" for problem, notes in loaded.left_out.items()
-    ]
+    return warnings + loaded.warnings
 
 
 def _verdict_in_words(comparison: Comparison, new: str, old: str) -> str:

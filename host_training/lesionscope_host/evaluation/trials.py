@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from lesionscope import Screener
+from lesionscope.imaging.photo import read_photo
 from lesionscope_host.datasets.parallel import map_photos
 from lesionscope_host.datasets.pixels import load_mask
 from lesionscope_host.datasets.samples import Sample
@@ -27,9 +28,10 @@ def run_trials(screener: Screener, samples: Sequence[Sample]) -> list[Trial]:
 
 
 def _trial(screener: Screener, sample: Sample) -> Trial:
-    result = screener.screen(sample.image)
+    photo = read_photo(sample.image)
+    result = screener.screen(photo)
     jaccard = None
-    if (drawn := load_mask(sample, result.photo_size)) is not None:
+    if (drawn := load_mask(sample, photo.size)) is not None:
         found = result.mask()
         either = int(np.count_nonzero(found | drawn))
         jaccard = int(np.count_nonzero(found & drawn)) / either if either else 1.0
