@@ -90,6 +90,8 @@ REASONS = {
         "lasts over two weeks, and otherwise in a year."
     ),
 }
+# Of a cleared photo whose person is not cleared, and so must not be told to come back in a year.
+ONLY_THIS_PHOTO = N_("This photo alone showed nothing to refer.")
 LOOKED_ONLY_FOR = N_("This model looked only for: {conditions}.")
 
 

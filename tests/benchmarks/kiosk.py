@@ -26,7 +26,7 @@ from kiosk_support.kiosks import PASSWORD, real_serve
 from lesionscope.camera.drawings import draw
 from lesionscope.records.accounts import Accounts
 from lesionscope.records.database import Database
-from lesionscope.screening.answers import QUESTIONS
+from lesionscope.sites import SITES
 
 FRAME = (2304, 1296)  # Camera Module 3's binned mode
 VIEWERS, CAPTURES = 5, 30
@@ -107,7 +107,7 @@ def preview_and_capture(served, data_dir):
     screen.page("/visit", keep="yes")
     screen.page("/visit/site", site="skin", region="arm")
     screen.page("/visit/capture", zoom=1)
-    names = [question.name for question in QUESTIONS["skin"]] + ["child", "dark_skin"]
+    names = [question.name for question in SITES["skin"].questions] + ["child", "dark_skin"]
     screen.page("/visit/answers", **dict.fromkeys(names, "no"))
     with ThreadPoolExecutor(VIEWERS + 1) as pool:
         viewers = [Browser(served.network_url, data_dir, cookie) for _ in range(VIEWERS)]

@@ -11,11 +11,11 @@ from types import SimpleNamespace
 from werkzeug.security import generate_password_hash
 
 from kiosk_support.stand_ins import StagedCamera, StagedModels
+from lesionscope.kiosk.kiosk import Kiosk
 from lesionscope.records.accounts import ROLES
 from lesionscope.records.filters import Filters
 from lesionscope.records.opening import kiosk_database
-from lesionscope.records.record import Record
-from lesionscope.web.kiosk import Kiosk
+from lesionscope.records.record import Record, new_uid
 
 PASSWORD = "correct horse"
 
@@ -46,7 +46,14 @@ def stored(kiosk):
 
 def a_record(**changes):
     result = {"outcome": "refer", "cause": "high_risk", "reason": "", "risk": 0.9, "measurements": {}}
-    fields = {"visit": "v1", "spot": 1, "site": "skin", "region": "arm", "source": "usb", "outcome": "refer"}
+    fields = {
+        "visit": new_uid(),
+        "spot": 1,
+        "site": "skin",
+        "region": "arm",
+        "source": "usb",
+        "outcome": "refer",
+    }
     return Record(
         **fields | {"result": result | {"measurement_levels": {}}, "photo_size": [640, 480]} | changes
     )

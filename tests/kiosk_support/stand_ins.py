@@ -15,9 +15,9 @@ from lesionscope.camera.protocol import Camera, CameraError
 from lesionscope.causes import Cause
 from lesionscope.imaging.crop import Box
 from lesionscope.imaging.photo import as_photo
+from lesionscope.kiosk.active_models import Active, ActiveModels, Second
 from lesionscope.screening.assessment import Assessment, Model, SpotAssessment
 from lesionscope.sites import SITES
-from lesionscope.web.active_models import Active, ActiveModels, Second
 
 BLACK = np.zeros((480, 640, 3), np.uint8)
 _ANGLES = np.linspace(0, 2 * np.pi, 40)

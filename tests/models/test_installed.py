@@ -12,7 +12,7 @@ from kiosk_support.bundles import BAD_BUNDLES, shipped_version, variant
 from kiosk_support.clients import Visitor
 from kiosk_support.kiosks import add_staff, staged_kiosk, stored
 from lesionscope.cli import main
-from lesionscope.web.active_models import ActiveModels
+from lesionscope.kiosk.active_models import ActiveModels
 from lesionscope.web.app import create_app
 
 

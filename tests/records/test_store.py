@@ -114,7 +114,7 @@ def test_a_record_that_cannot_be_written_leaves_no_photo(store, database):
         ({"confirmed": True}, [2]),
         ({"confirmed": False, "before": 3}, [1]),
         ({"since": "2027-01-02", "until": "2027-01-02"}, [2]),
-        ({"changed_after": 2}, [3]),
+        ({"changed_after": 4}, [3]),
     ],
 )
 def test_filters_and_order_by_sequence_whatever_the_clock_said(store, filters, ids):
@@ -125,8 +125,8 @@ def test_filters_and_order_by_sequence_whatever_the_clock_said(store, filters, i
 
 
 def test_a_referrals_status_goes_to_all_photos_of_that_spot_only(store):
-    records = [add(store, spot=spot) for spot in (1, 1, 2)]
-    store.review(records[0], {"referral_status": "attended", "diagnosis": "melanoma"})
+    records = [add(store, visit="v", spot=spot) for spot in (1, 1, 2)]
+    store.review(records[0], {"referral_status": "attended", "diagnosis": "melanoma"}, "test")
     reviewed = [(record.referral_status, record.diagnosis) for record in store.summaries(Filters(), 9)]
     assert reviewed[::-1] == [("attended", "melanoma"), ("attended", ""), ("waiting", "")]
 

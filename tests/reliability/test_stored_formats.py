@@ -15,8 +15,8 @@ from kiosk_support.clients import Visitor, api_client
 from kiosk_support.fleet import FieldKiosk, Host
 from kiosk_support.kiosks import staged_kiosk
 from lesionscope import Screener
+from lesionscope.kiosk.active_models import ActiveModels
 from lesionscope.models.bundle import read_bundle
-from lesionscope.web.active_models import ActiveModels
 from lesionscope.web.app import create_app
 from lesionscope_host.datasets.loading import load
 from lesionscope_host.evaluation.verdicts import find_verdict

@@ -11,7 +11,7 @@ from kiosk_support.kiosks import stored
 from kiosk_support.stand_ins import BLACK, stage_second_opinion
 from lesionscope.causes import Cause
 from lesionscope.cli import main
-from lesionscope.web.active_models import ActiveModels
+from lesionscope.kiosk.active_models import ActiveModels
 
 LOW, HIGH = 0.02, 0.9
 

@@ -84,7 +84,7 @@ def test_nothing_is_deleted_by_default_or_without_a_second_yes(supervisor, kiosk
 def test_a_supervisor_manages_staff_and_tokens_but_cannot_lock_everyone_out(supervisor, kiosk):
     supervisor.post("/setup/users", name="Night Shift", role="operator", password="long enough")
     assert kiosk.accounts.check_password("night shift", "long enough").role == "operator"
-    assert "only supervisor" in supervisor.post("/setup/users", remove="supervisor").text
+    assert "only supervisor" in supervisor.post("/setup/users", remove="supervisor", sure="").text
     assert kiosk.accounts.has_supervisor()
     page = supervisor.post("/setup/tokens", name="sync", role="viewer").text
     token = re.search(r"<code>(ls_.+?)</code>", page)[1]  # a form's random secret can hold "ls_" too

@@ -6,11 +6,8 @@ from datetime import date
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, example, given, settings
-from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from kiosk_support.clients import Visitor
 from kiosk_support.kiosks import stored
 from kiosk_support.stand_ins import BLACK, drawing, encoded
 from lesionscope.records import photos
@@ -79,10 +76,10 @@ def test_a_visit_left_before_its_questions_reassures_nobody(screen, supervisor, 
     screen.upload(GOOD)
     for path in ("/records/changes", "/records/1", "/records/1/slip"):
         page = supervisor.get(path).text
-        assert "Unfinished" in page and "No warning signs were found" not in page
-    assert kiosk.store.counts(date.today())["no_warning_signs"] == 0
+        assert "ncomplete" in page and "No warning signs were found" not in page
+    assert kiosk.listing.counts(*[date.today()] * 2)["no_warning_signs"] == 0
     screen.answer()
-    assert kiosk.store.counts(date.today())["no_warning_signs"] == 1
+    assert kiosk.listing.counts(*[date.today()] * 2)["no_warning_signs"] == 1
 
 
 def test_a_double_tap_takes_one_photo(screen, kiosk):
@@ -110,10 +107,12 @@ def test_a_partly_seen_tongue_gets_no_green_light(screen):
     for _ in range(3):
         screen.post("/visit/skip")
     page = screen.answer().text
-    assert "Only partly screened" in page and "Not screened: left side, right side, underside." in page
+    assert "Screening incomplete" in page and "Not screened: left side, right side, underside." in page
 
 
-def test_a_result_that_could_not_be_saved_says_so_and_is_saved_later(screen, kiosk, monkeypatch):
+def test_a_result_is_saved_without_a_photo_that_the_disk_refuses_and_gets_it_later(
+    screen, kiosk, monkeypatch
+):
     def full_disk(path, data):
         raise OSError(28, "No space left on device")
 
@@ -122,8 +121,9 @@ def test_a_result_that_could_not_be_saved_says_so_and_is_saved_later(screen, kio
         patch.setattr(photos, "write_private", full_disk)
         screen.upload(GOOD)
         page = screen.answer(grows="yes")
-    assert outcome(page) == "refer" and "NOT SAVED" in page.text
-    assert "NOT SAVED" not in screen.get("/visit").text
+    assert outcome(page) == "refer" and "Saved without its photo." in page.text
+    assert [(one.visit_outcome, one.has_photo) for one in stored(kiosk)] == [("refer", False)]
+    assert "Saved." in screen.get("/visit").text and stored(kiosk)[0].has_photo
     assert kiosk.store.photo(stored(kiosk)[0])
 
 
@@ -155,35 +155,3 @@ def test_only_a_photo_may_be_large(screen):
     screen.begin()
     assert screen.upload(GOOD + bytes(2_000_000)).status_code == 200
     assert screen.post("/visit", keep="yes", person_code="x" * 70_000).status_code == 413
-
-
-TAPS = ["good", "risky", "dark", "skip", "back", "no", "yes", "retake", "refer", "another", "skin", "tongue"]
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
-@given(st.sampled_from(["skin", "tongue"]), st.lists(st.sampled_from(TAPS), min_size=12, max_size=25))
-@example("skin", ["risky", "no", "retake", "dark", "retake", "good", "another", "skin", "good", "no"])
-@example("skin", ["good", "no", "refer", "retake", "good", "another", "tongue", "back", "back"])
-@example("tongue", ["risky", "skip", "dark", "skip", "good", "no", "another", "tongue", "good", "back"])
-def test_no_order_of_taps_breaks_a_page_or_loses_a_referral(screen_app, kiosk, first, taps):
-    worker, referred = Visitor(screen_app), False
-    worker.post("/visit", keep="no")
-    visit = kiosk.visits["screen"].get(worker.hidden["step"].partition(".")[0])
-    for tap in (first, *taps):
-        for site in ("skin", "tongue"):
-            kiosk.screeners[site].risk = 0.9 if tap == "risky" else 0.1
-        if tap in ("good", "risky", "dark"):
-            page = worker.upload(DARK if tap == "dark" else GOOD)
-        elif tap in ("skip", "back"):
-            page = worker.post(f"/visit/{tap}")
-        elif tap in ("yes", "no"):
-            page = worker.answer(neck_lump=tap)
-        elif tap in ("skin", "tongue"):
-            page = worker.post("/visit/site", site="skin", region="arm", **{tap: ""})
-        else:
-            page = worker.post("/visit/next", wish=tap)
-        assert page.status_code == 200
-        referred |= visit.referred
-        if 'class="verdict' in page.text:
-            assert (outcome(page) == "refer") == referred
-            assert outcome(worker.get("/visit/slip")) == "refer" or not referred

@@ -12,7 +12,7 @@ from kiosk_support import wait_until
 from kiosk_support.kiosks import staged_kiosk
 from kiosk_support.stand_ins import StagedCamera
 from lesionscope.camera import feed
-from lesionscope.web import watchdog
+from lesionscope.kiosk import watchdog
 from lesionscope.web.app import create_app
 from lesionscope.web.server import serving
 

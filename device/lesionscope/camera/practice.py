@@ -24,7 +24,7 @@ class PracticeCamera(Camera):
     kind = "practice"
 
     def __init__(self) -> None:
-        self._subject, self._seed, self._subjects_shown = "skin", 0, 0
+        self._subject, self._seed, self._subjects_shown = next(iter(SITES)), 0, 0
         self._drawn: tuple[tuple[str, int], Rgb] | None = None
         self._pacer = Pacer(30)
 

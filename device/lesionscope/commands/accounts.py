@@ -72,8 +72,14 @@ def _add_list_and_remove(group: click.Group, kind: Kind) -> None:
     @data_dir_option
     def remove(name: str, data_dir: Path) -> None:
         with _changing(data_dir, "removed_account", f"{kind}: {name}") as accounts:
-            accounts.remove(kind, name)
+            ended, remaining = accounts.remove(kind, name), accounts.tokens_of("")
         click.echo(f"Removed {name}.")
+        if ended:
+            click.echo(f"The tokens that they made have ended: {', '.join(ended)}")
+        if kind == "users" and remaining:
+            click.echo(
+                f"These belong to the kiosk and still work; remove any that they know: {', '.join(remaining)}"
+            )
 
 
 _add_list_and_remove(users, "users")

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from lesionscope.commands.data_folder import data_dir_option, log_action
+from lesionscope.kiosk.active_models import ActiveModels, shipped_recipes
 from lesionscope.models.bundle import find_bundle
 from lesionscope.models.card import card_text
 from lesionscope.records.database import Database
 from lesionscope.sites import SITES
-from lesionscope.web.active_models import ActiveModels, shipped_recipes
 
 _SITE = click.Choice(SITES, case_sensitive=False)
 

@@ -43,16 +43,16 @@ def serve(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only idle; read as NumPy loads
     # Imported here so that --help answers at once.
     from lesionscope.camera.choice import choose_camera
-    from lesionscope.records.opening import kiosk_database
+    from lesionscope.kiosk.active_models import ActiveModels
+    from lesionscope.kiosk.kiosk import Kiosk
+    from lesionscope.kiosk.watchdog import ask_for_time, start_watchdog
+    from lesionscope.records.opening import kiosk_database, needs_upgrade
     from lesionscope.records.settings import load_settings
-    from lesionscope.web.active_models import ActiveModels
     from lesionscope.web.addresses import network_urls
     from lesionscope.web.app import create_app
     from lesionscope.web.certificate import ensure_certificate, fingerprint
     from lesionscope.web.heap import keep_heap_small, release_free_memory
-    from lesionscope.web.kiosk import Kiosk
     from lesionscope.web.server import serving
-    from lesionscope.web.watchdog import start_watchdog
 
     if not lan and (screen_port is not None or host_name):
         raise click.UsageError("--screen-port and --host-name go with --lan")
@@ -64,6 +64,9 @@ def serve(
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: stopping.set())
 
+    if needs_upgrade(data_dir):
+        click.echo("Upgrading the stored records. This happens once, and can take minutes.", err=True)
+        ask_for_time()
     with ExitStack() as stack:
         database = stack.enter_context(kiosk_database(data_dir))
         chosen = choose_camera(camera, load_settings(database).last_real_camera)

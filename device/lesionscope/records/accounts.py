@@ -1,25 +1,34 @@
 """People who sign in and programs that hold a token. Only hashes of their secrets are kept."""
 
 import hashlib
-import re
 import secrets
+import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 from werkzeug.security import check_password_hash, generate_password_hash
 
+from lesionscope.causes import N_
 from lesionscope.errors import LesionscopeError
 from lesionscope.records.database import Database
 from lesionscope.records.record import fold
 
 ROLES = ("viewer", "operator", "supervisor")
 MIN_PASSWORD_LENGTH = 8
+_MAX_NAME_LENGTH = 40
+_NAME_SIGNS = (
+    " .@_-'’·・\u0f0b\u200c\u200d"  # the last three part or join letters in Tibetan, Persian and Sinhala
+)
 Kind = Literal["users", "tokens"]
 
 
 class AccountError(LesionscopeError):
-    """A name, role or password that cannot be used."""
+    """A name, role or password that cannot be used. `template` can be translated and filled with `values`."""
+
+    def __init__(self, template: str, **values: object) -> None:
+        super().__init__(template.format(**values))
+        self.template, self.values = template, values
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,7 @@ class Account:
     name: str
     role: str
     secret_hash: str  # so a changed password makes a different account, which ends its sign-ins
+    maker: str = ""  # the user with whom a token ends; empty for one that belongs to the kiosk
 
 
 class Accounts:
@@ -46,10 +56,10 @@ class Accounts:
     def add_user(self, name: str, role: str, password: str) -> Account:
         return self._add("users", name, role, _hash_password(password))
 
-    def add_token(self, name: str, role: str) -> str:
+    def add_token(self, name: str, role: str, maker: str = "") -> str:
         """Returns the token, which cannot be shown again."""
         token = "ls_" + secrets.token_urlsafe(32)
-        self._add("tokens", name, role, _hash_token(token))
+        self._add("tokens", name, role, _hash_token(token), maker)
         return token
 
     def set_password(self, name: str, password: str) -> None:
@@ -57,12 +67,21 @@ class Accounts:
         with self._database.transaction():
             self._database.query("UPDATE users SET secret_hash = ? WHERE name = ?", change)
 
-    def remove(self, kind: Kind, name: str) -> None:
+    def tokens_of(self, maker: str) -> list[str]:
+        """The names of a user's tokens, or with "" of the kiosk's own."""
+        return [token.name for token in self.all("tokens") if token.maker == fold(maker)]
+
+    def remove(self, kind: Kind, name: str) -> list[str]:
+        """Returns the names of the tokens that ended with a user."""
         with self._database.transaction():
             account = self._existing(kind, name)
             self._database.query(f"DELETE FROM {kind} WHERE name = ?", (account.name,))
             if kind == "users" and account.role == "supervisor" and not self.has_supervisor():
-                raise AccountError(f"{account.name} is the only supervisor; add another first")
+                raise AccountError(N_("{name} is the only supervisor; add another first"), name=account.name)
+            ended = self.tokens_of(account.name) if kind == "users" else []
+            for token in ended:
+                self._database.query("DELETE FROM tokens WHERE name = ?", (token,))
+        return ended
 
     def check_password(self, name: str, password: str) -> Account | None:
         user = self.find("users", name)
@@ -74,28 +93,45 @@ class Accounts:
         rows = self._database.query("SELECT * FROM tokens WHERE secret_hash = ?", (_hash_token(token),))
         return Account(*rows[0]) if rows else None
 
-    def _add(self, kind: Kind, name: str, role: str, secret_hash: str) -> Account:
-        account = Account(fold(name), role, secret_hash)
-        if not re.fullmatch(r"\w[\w.@ -]{0,39}", account.name):
-            raise AccountError("a name has 1 to 40 letters, digits, spaces or the signs . @ _ -")
+    def _add(self, kind: Kind, name: str, role: str, secret_hash: str, maker: str = "") -> Account:
+        account = Account(fold(name), role, secret_hash, maker)
+        if not _is_a_name(account.name):
+            raise AccountError(N_("a name has 1 to 40 letters, digits, spaces or the signs . @ _ - '"))
         if role not in ROLES:
-            raise AccountError(f"unknown role {role!r}; choose from {', '.join(ROLES)}")
+            raise AccountError(
+                "unknown role {role!r}; choose from {roles}", role=role, roles=", ".join(ROLES)
+            )
+        values = ":name, :role, :secret_hash" + (", :maker" if kind == "tokens" else "")
         with self._database.transaction():
             if self.find(kind, name):
-                raise AccountError(f"the name {account.name} is taken")
-            self._database.query(f"INSERT INTO {kind} VALUES (:name, :role, :secret_hash)", vars(account))
+                raise AccountError(N_("the name {name} is taken"), name=account.name)
+            if maker:
+                self._existing("users", maker)
+            self._database.query(f"INSERT INTO {kind} VALUES ({values})", vars(account))
         return account
 
     def _existing(self, kind: Kind, name: str) -> Account:
         account = self.find(kind, name)
         if account is None:
-            raise AccountError(f"there is no {kind.removesuffix('s')} named {name!r}")
+            raise AccountError(
+                N_("there is no user named {name!r}")
+                if kind == "users"
+                else N_("there is no token named {name!r}"),
+                name=name,
+            )
         return account
+
+
+def _is_a_name(name: str) -> bool:
+    """Many scripts write their vowels as marks, which are no letters."""
+    kinds = ["sign" if letter in _NAME_SIGNS else unicodedata.category(letter)[0] for letter in name]
+    starts_well = name.startswith("_") or kinds[:1] in (["L"], ["N"])
+    return starts_well and len(name) <= _MAX_NAME_LENGTH and set(kinds) <= {"sign", "L", "M", "N"}
 
 
 def _hash_password(password: str) -> str:
     if len(password) < MIN_PASSWORD_LENGTH:
-        raise AccountError(f"a password needs at least {MIN_PASSWORD_LENGTH} characters")
+        raise AccountError(N_("a password needs at least {count} characters"), count=MIN_PASSWORD_LENGTH)
     return generate_password_hash(password)
 
 

@@ -6,7 +6,8 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
-from lesionscope.records.database import Database, StorageError, timestamp
+from lesionscope.records.database import Database, StorageError
+from lesionscope.records.timestamps import timestamp
 
 FIELDS = ("at", "who", "address", "action", "subject")
 MAX_WAITING = 10_000

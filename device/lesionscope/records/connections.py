@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lesionscope.records.schema import MIGRATIONS
+from lesionscope.records.record import searchable
+from lesionscope.records.schema import MIGRATIONS, VISITS_CAME_WITH
+from lesionscope.records.visit_tables import VisitTables
 
 WAIT_MS = 5000  # for another process's write
 
@@ -27,9 +29,12 @@ def migrate(connection: sqlite3.Connection, up_to: int | None = None) -> None:
     version = schema_version(connection)
     if max(version, up_to or 0) > len(MIGRATIONS):
         raise sqlite3.NotSupportedError("written by a newer lesionscope; upgrade this one to open it")
+    connection.create_function("searchable", 1, lambda text: "\n".join(map(searchable, text.split("\n", 1))))
     for number, script in enumerate(MIGRATIONS[version:up_to], version + 1):
         with connection:
             connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number};")
+            if number == VISITS_CAME_WITH:
+                VisitTables.on(connection).rebuild()
 
 
 def table_names(connection: sqlite3.Connection) -> list[str]:

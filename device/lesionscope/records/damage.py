@@ -57,6 +57,12 @@ def look_for_damage(database: Database, give_up: Callable[[], bool] = lambda: Fa
         sql = "SELECT id FROM records LEFT JOIN details USING (id) WHERE json IS NULL OR NOT json_valid(json)"
         if row := connection.execute(sql).fetchone():
             raise database.found_damaged(f"record {row[0]} cannot be read")
+        sql = """
+            SELECT id FROM records LEFT JOIN visit_details USING (visit)
+            WHERE json IS NULL OR NOT json_valid(json) OR visit_id NOT IN (SELECT id FROM visits)
+        """
+        if row := connection.execute(sql).fetchone():
+            raise database.found_damaged(f"the visit of record {row[0]} cannot be read")
 
 
 def mend(database: Database) -> None:

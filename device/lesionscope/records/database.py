@@ -4,18 +4,18 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from lesionscope.errors import LesionscopeError
 from lesionscope.files import private_folder
 from lesionscope.records.connections import WAIT_MS, connect, migrate
-from lesionscope.records.room import room_problem
+from lesionscope.records.room import can_write, draw_on_reserve, room_problem
 
 FILE = "kiosk.sqlite"
 SET_ASIDE = "damaged"  # the folder for databases that were found damaged
 _SCRUB_WAIT_MS = 100
+_LOG_PAGES = 200  # then the write-ahead log starts over, so on a full disk it leaves the reserve to records
 
 
 class StorageError(LesionscopeError):
@@ -24,11 +24,6 @@ class StorageError(LesionscopeError):
 
 class DamagedError(StorageError):
     """The database holds something that the kiosk never wrote."""
-
-
-def timestamp() -> str:
-    """Local time with its offset. It is for people to read: order always comes from a sequence."""
-    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 @contextmanager
@@ -84,6 +79,7 @@ class Database:
                 yield
                 return
             with self._errors():
+                draw_on_reserve(self.folder)
                 self._catch_up_with_disk()
                 if not self.writable:
                     raise StorageError(self.damage or f"{self.path}: the disk is full or read-only")
@@ -151,6 +147,7 @@ class Database:
             raise self.found_damaged("missing or empty, though this folder has held records")
         problem = room_problem(private_folder(self.folder))
         if problem != "read_only":
+            draw_on_reserve(self.folder)
             with suppress(*((OSError, sqlite3.OperationalError) if problem == "disk_full" else ())):
                 self._switch_to(self._connect_to_write())
                 self._waits_for_disk = False
@@ -159,7 +156,7 @@ class Database:
         self._switch_to(self._connect_to_read())
 
     def _catch_up_with_disk(self) -> None:
-        if self._waits_for_disk and not self.damage and room_problem(self.folder) in (None, "disk_low"):
+        if self._waits_for_disk and not self.damage and can_write(self.folder):
             self.use_stand_in()  # SQLite would share the old connection's read-only index with the new one
             self._open()
 
@@ -181,6 +178,7 @@ class Database:
             connection = on_failure.enter_context(closing(connect(self.path)))
             for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "foreign_keys=ON"):
                 connection.execute(f"PRAGMA {pragma}")
+            connection.execute(f"PRAGMA wal_autocheckpoint = {_LOG_PAGES}")
             migrate(connection)
             on_failure.pop_all()
         return connection

@@ -27,7 +27,7 @@ _MEASUREMENTS = ("asymmetry", "border_irregularity", "colour_variation", "glcm_c
 _SECOND_OPINION = {"second_model": "model", "second_opinion": "opinion", "second_reason": "reason"}
 _HEADER = (
     *(*_FIELDS, "reason", "risk", "label", *_MEASUREMENTS, "answers", "not_screened", "image"),
-    *_SECOND_OPINION,
+    *(*_SECOND_OPINION, "visit_outcome", "grounds"),
 )
 # A spreadsheet set up for another separator starts a new cell after a semicolon, tab or line break too.
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
@@ -61,20 +61,30 @@ def _members(store: Store, filters: Filters) -> Iterator[tuple[str, Iterable[byt
 
 
 def _can_train_on(record: Record) -> bool:
-    return bool(record.diagnosis) and record.was_assessed and record.source != "practice"
+    usable = record.was_assessed and record.has_photo
+    return bool(record.diagnosis) and usable and record.source != "practice"
 
 
 def _table_row(record: Record) -> list[Any]:
     measurements = record.result.get("measurements") or {}
     return [
         *(getattr(record, name) for name in _FIELDS),
-        *(record.result.get(name) for name in ("reason", "risk", "label")),
+        record.reason,
+        *(record.result.get(name) for name in ("risk", "label")),
         *(measurements.get(name) for name in _MEASUREMENTS),
         " ".join(f"{name}:{answer}" for name, answer in record.answers.items()),
         " ".join(record.not_screened),
         f"{record.site}/{image_path(record)}" if record.has_photo else "",
         *(record.result.get("second_opinion", {}).get(name) for name in _SECOND_OPINION.values()),
+        record.visit_outcome,
+        " ".join(map(_ground, record.grounds)),
     ]
+
+
+def _ground(ground: dict[str, Any]) -> str:
+    """Such as flagged_photo:high_risk:2:left."""
+    parts = (ground["kind"], ground["answer"] or ground["cause"], ground["spot"], ground["view"])
+    return ":".join(str(part or "") for part in parts).rstrip(":")
 
 
 def _csv(header: Iterable[str], rows: Iterable[list[Any]]) -> Iterator[bytes]:

@@ -1,16 +1,26 @@
 """Opening a data folder for a kiosk, which must go on screening whatever state its storage is in."""
 
 import logging
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from lesionscope.files import private_folder, sole_use
+from lesionscope.records.connections import connect, schema_version
 from lesionscope.records.damage import mend
-from lesionscope.records.database import DamagedError, Database, StorageError
+from lesionscope.records.database import FILE, DamagedError, Database, StorageError
+from lesionscope.records.schema import MIGRATIONS
 from lesionscope.records.settings import load_settings
 
 _log = logging.getLogger(__name__)
+
+
+def needs_upgrade(folder: Path) -> bool:
+    """Whether an earlier release wrote the database. It is only looked at."""
+    with suppress(sqlite3.Error), closing(connect(folder / FILE, "immutable=1&mode=ro")) as connection:
+        return 0 < schema_version(connection) < len(MIGRATIONS)
+    return False
 
 
 @contextmanager

@@ -1,11 +1,15 @@
 """One screened photo, as it is kept."""
 
+import json
+import re
 import secrets
+import sqlite3
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
-from lesionscope.records.database import timestamp
+from lesionscope.causes import ONLY_THIS_PHOTO
+from lesionscope.records.timestamps import timestamp
 from lesionscope.sites import SITES
 
 REFERRAL_STATUSES = ("waiting", "attended", "treated", "missed", "declined")
@@ -29,13 +33,23 @@ def new_uid() -> str:
 
 
 def fold(text: str) -> str:
-    """The form in which person codes are compared and text is searched."""
+    """The form in which person codes and names are compared."""
     return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def searchable(text: str) -> str:
+    """The form in which text is searched: also without accents, and with single spaces."""
+    return " ".join(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(text))).split())
+
+
+def near_key(code: str) -> str:
+    """What two codes share if they may be one person's, typed in two ways."""
+    return "".join(letter for letter in searchable(code) if unicodedata.category(letter)[0] in "LMN")
 
 
 @dataclass
 class Summary:
-    """What a list shows and filters on; each field is a column."""
+    """What a list of records shows and filters on."""
 
     visit: str
     spot: int  # photos of one spot or mouth in a visit share it
@@ -55,10 +69,15 @@ class Summary:
     uid: str = field(default_factory=new_uid)  # names the photo; unlike `id`, unique across kiosks
     id: int = 0  # the sequence number; 0 while not stored
     revision: int = 0
+    spot_uid: str = ""  # names the spot across the person's visits
+    photo_missing: bool = False  # there was no room for it
+    # These two are read from the visit's decision. Every other field is a column.
+    visit_outcome: str = ""
+    grounds: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def has_photo(self) -> bool:
-        return self.source != "none"
+        return self.source != "none" and not self.photo_missing
 
 
 @dataclass
@@ -75,3 +94,27 @@ class Record(Summary):
     def was_assessed(self) -> bool:
         """Whether there was a photo good enough to be given a risk."""
         return self.result.get("risk") is not None
+
+    @property
+    def reason(self) -> str:
+        """In English. Only someone whose whole visit was cleared is told when to come back."""
+        only_this = self.result.get("outcome") == "no_warning_signs" != self.visit_outcome
+        return ONLY_THIS_PHOTO if only_this else str(self.result.get("reason", ""))
+
+
+_SUMMARY = tuple(one.name for one in fields(Summary))
+COLUMNS = tuple(name for name in _SUMMARY if name not in ("visit_outcome", "grounds"))
+DETAILS = tuple(one.name for one in fields(Record) if one.name not in _SUMMARY)
+
+
+def read_summary(row: sqlite3.Row) -> Summary:
+    """From a row of `records` alone, so without its visit's decision."""
+    summary = Summary(*(row[name] for name in COLUMNS))
+    summary.urgent, summary.finished = bool(summary.urgent), bool(summary.finished)
+    summary.photo_missing = bool(summary.photo_missing)
+    return summary
+
+
+def read_record(row: sqlite3.Row) -> Record:
+    """From a row of `records` joined with `details`."""
+    return Record(**vars(read_summary(row)), **json.loads(row["json"]))

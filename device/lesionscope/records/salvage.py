@@ -11,6 +11,7 @@ from typing import Any
 from lesionscope.records.connections import connect, migrate, reserve_numbers, schema_version, table_names
 from lesionscope.records.record import LOST_DETAILS, UID
 from lesionscope.records.settings import Settings
+from lesionscope.records.visit_tables import VisitTables
 from lesionscope.shapes import ShapeError, parse_json
 
 _BATCH = 200
@@ -33,6 +34,9 @@ def salvage(damaged: Path | None, new: sqlite3.Connection) -> None:
                         _copy(new, table, row)
             _make_whole(new)
     migrate(new)
+    with new:
+        new.execute("BEGIN")
+        VisitTables.on(new).rebuild()
 
 
 def _readable_rows(old: sqlite3.Connection, table: str) -> Iterator[tuple[Any, ...]]:

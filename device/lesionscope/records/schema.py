@@ -48,4 +48,50 @@ MIGRATIONS = (
         subject TEXT NOT NULL
     );
     """,
+    """
+    CREATE TABLE people (id INTEGER PRIMARY KEY, code TEXT NOT NULL, key TEXT UNIQUE, near_key TEXT NOT NULL);
+    CREATE INDEX people_by_near_key ON people (near_key);
+    -- Narrow, like `records`. The decision is in `visit_details`.
+    CREATE TABLE visits (
+        id INTEGER PRIMARY KEY,
+        uid TEXT NOT NULL UNIQUE,
+        person INTEGER NOT NULL,
+        started_at TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        urgent INTEGER NOT NULL,
+        referral_status TEXT NOT NULL DEFAULT '',
+        photos INTEGER NOT NULL DEFAULT 0,
+        retakes INTEGER NOT NULL DEFAULT 0,
+        practice INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX visits_by_time ON visits (started_at, outcome, urgent, photos, retakes, practice);
+    CREATE INDEX visits_by_person ON visits (person);
+    CREATE TABLE visit_details (visit TEXT PRIMARY KEY, json TEXT NOT NULL);
+    CREATE TABLE spots (
+        uid TEXT PRIMARY KEY, person INTEGER NOT NULL, site TEXT NOT NULL, region TEXT NOT NULL
+    );
+    CREATE INDEX spots_by_person ON spots (person);
+    CREATE TABLE referral_events (
+        id INTEGER PRIMARY KEY,
+        uid TEXT NOT NULL UNIQUE,
+        visit TEXT NOT NULL,
+        spot INTEGER,
+        record TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        detail TEXT NOT NULL,
+        at TEXT NOT NULL,
+        who TEXT NOT NULL
+    );
+    CREATE INDEX referral_events_by_visit ON referral_events (visit);
+    CREATE TRIGGER events_stay BEFORE UPDATE ON referral_events
+    BEGIN SELECT RAISE(ABORT, 'an event is never changed'); END;
+    CREATE TABLE open_visits (visit TEXT PRIMARY KEY, json TEXT NOT NULL);
+    ALTER TABLE records ADD COLUMN visit_id INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE records ADD COLUMN spot_uid TEXT NOT NULL DEFAULT '';
+    ALTER TABLE records ADD COLUMN photo_missing INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX records_by_spot ON records (spot_uid);
+    UPDATE records SET search_text = searchable(search_text);
+    ALTER TABLE tokens ADD COLUMN maker TEXT NOT NULL DEFAULT ''
+    """,
 )
+VISITS_CAME_WITH = 2  # the migration after which an older file's visits are worked out from its records

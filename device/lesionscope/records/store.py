@@ -1,10 +1,10 @@
-"""Adding, finding, reviewing and erasing records."""
+"""Adding, finding, reviewing and erasing records, each change together with what it means for their visit."""
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from copy import replace
-from dataclasses import fields
 from datetime import date
 from typing import Any
 
@@ -12,17 +12,38 @@ from lesionscope.records.database import Database, storage_errors
 from lesionscope.records.erasures import Erasures
 from lesionscope.records.filters import Filters
 from lesionscope.records.photos import PhotoFiles
-from lesionscope.records.record import Record, Summary, fold, new_uid
+from lesionscope.records.record import (
+    COLUMNS,
+    DETAILS,
+    Record,
+    Summary,
+    fold,
+    new_uid,
+    read_record,
+    read_summary,
+    searchable,
+)
+from lesionscope.records.referral import EVENT_OF_STATUS, Event
+from lesionscope.records.visit import StoredVisit
+from lesionscope.records.visit_tables import VisitTables
 
-_COLUMNS = tuple(column.name for column in fields(Summary))
-DETAILS = tuple(detail.name for detail in fields(Record) if detail.name not in _COLUMNS)
 _BATCH = 200
+# What a visit in progress may change in a record. The rest is fixed, or the supervisor's.
+_DECIDED = (
+    *("outcome", "urgent", "finished", "result", "answers", "not_screened", "referred_by_worker"),
+    "photo_missing",
+)
+_DECISION = """
+    (SELECT json_extract(json, '$.decision.outcome', '$.decision.grounds') FROM visit_details
+     WHERE visit_details.visit = records.visit AND json_valid(json)) AS decision
+"""
 
 
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._photos = PhotoFiles(database.folder)
+        self._visits = VisitTables(database.query)
 
     def settle_photos(self) -> None:
         """Finish what a power cut interrupted. Call it before anything else writes."""
@@ -47,36 +68,82 @@ class Store:
         """Grows whenever any record is added, changed or erased."""
         return int(self._database.state("revision"))
 
-    def add(self, record: Record, jpeg: bytes | None, kiosk_day: int | None = None) -> None:
-        """Sets `record.id`, unless it has one. The record and its photo are on disk when this returns."""
-        with storage_errors(self._database.folder):
-            try:
-                if jpeg is not None:
-                    self._photos.write_pending(record.uid, jpeg)
-                with self._database.transaction():
-                    day = self._database.state("kiosk_day") if kiosk_day is None else kiosk_day
-                    row = self._row(record) | {"id": record.id or None, "kiosk_day": day}
-                    revision = self.revision
-                    values = ", ".join(f":{name}" for name in row)
-                    insert = f"INSERT INTO records ({', '.join(row)}) VALUES ({values}) RETURNING id"
-                    record_id = self._database.query(insert, row)[0][0]
-                    self._database.query("INSERT INTO details VALUES (?, ?)", (record_id, _details(record)))
-                record.id, record.revision = record_id, revision
-            finally:
-                self._settle(record.uid)
+    def save_visit(
+        self,
+        visit: StoredVisit,
+        records: Sequence[Record],
+        jpegs: Mapping[str, bytes],
+        also: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Stores a visit in progress in one transaction, with `also`. `jpegs` are its unstored photos by uid.
 
-    def update(self, record_id: int, **changes: Any) -> Record | None:
+        A photo that the disk refuses is left out, and its record says so. New records get their numbers.
+        """
+        with self._adding_photos(jpegs):
+            written = set()
+            for uid, jpeg in jpegs.items():
+                with suppress(OSError):
+                    self._photos.write_pending(uid, jpeg)
+                    written.add(uid)
+            with self._database.transaction():
+                for record in records:
+                    awaited = record.photo_missing if record.id else record.source != "none"
+                    now = replace(record, photo_missing=awaited and record.uid not in written)
+                    if record.id:
+                        self.update(record.id, **{name: getattr(now, name) for name in _DECIDED})
+                    else:
+                        self._insert(now)
+                self._put_visit(visit)
+                also()
+                stored = [(record, self.find(record.uid)) for record in records]
+            for record, summary in stored:
+                vars(record).update(vars(summary))
+
+    def add(
+        self,
+        record: Record,
+        jpeg: bytes | None,
+        kiosk_day: int | None = None,
+        visit: StoredVisit | None = None,
+        events: Iterable[Event] = (),
+    ) -> None:
+        """For a record from elsewhere, such as a backup. It keeps its number if it has one.
+
+        Without `visit`, its visit is worked out from the records. All is on disk when this returns.
+        """
+        with self._adding_photos([record.uid]):
+            if jpeg is not None:
+                self._photos.write_pending(record.uid, jpeg)
+            with self._database.transaction():
+                self._insert(record, kiosk_day)
+                self.adopt_visit(visit or self._visits.inferred(record.visit), events)
+                stored = self.find(record.uid)
+            vars(record).update(vars(stored))
+
+    def adopt_visit(self, visit: StoredVisit, events: Iterable[Event]) -> None:
+        """Takes a visit from elsewhere. A decision and events that were made here stay."""
+        with self._database.transaction():
+            if not self._visits.events(visit.uid):
+                for event in events:
+                    self._visits.add_event(event)
+            self._visits.explain_statuses(visit.uid)
+            here = self.visit(visit.uid)
+            # Ours was worked out from what damage left, which may still be newer than theirs.
+            is_better = here is None or (
+                here.inferred and (visit.decision.outcome == "refer" or here.decision.outcome != "refer")
+            )
+            self._put_visit(visit if is_better or here is None else here)
+
+    def update(self, record_id: int, **changes: Any) -> None:
         """Changes only the named fields, so a visit and a supervisor cannot undo each other's work."""
         with self._database.transaction():
             record = self.get(record_id)
             if record is None or all(getattr(record, name) == value for name, value in changes.items()):
-                return record
-            row = self._row(record := Record(**vars(record) | changes))
+                return
+            row = self._row(record := replace(record, **changes))
             assignments = ", ".join(f"{name} = :{name}" for name in row if name != "id")
             self._database.query(f"UPDATE records SET {assignments} WHERE id = :id", row)
             self._database.query("UPDATE details SET json = ? WHERE id = ?", (_details(record), record_id))
-            record.revision = row["revision"]
-            return record
 
     def put_photo(self, uid: str, jpeg: bytes) -> None:
         """For a record that has lost its photo."""
@@ -93,28 +160,55 @@ class Store:
                 change = (number + step, self._next_revision(), number)
                 self._database.query("UPDATE records SET id = ?, revision = ? WHERE id = ?", change)
                 self._database.query("UPDATE details SET id = ? WHERE id = ?", (number + step, number))
+            self._visits.renumber({record.visit for number in numbers if (record := self.get(number + step))})
 
-    def review(self, record: Record, changes: dict[str, str]) -> None:
-        """A referral is of a spot or a mouth, so its status goes to every referred photo of it."""
+    def review(self, record: Record, changes: Mapping[str, str], who: str, whole_visit: bool = False) -> None:
+        """A new status or diagnosis becomes an event. The status is of the record's spot, or of its visit."""
         with self._database.transaction():
-            self.update(record.id, **changes)
-            if "referral_status" in changes:
-                for other in self.records(Filters(visit=record.visit, outcome="refer")):
-                    if other.spot == record.spot:
-                        self.update(other.id, referral_status=changes["referral_status"])
+            if not self.has(record.uid):
+                return
+            self.update(
+                record.id, **{name: changes[name] for name in ("diagnosis", "note") if name in changes}
+            )
+            if changes.get("diagnosis", record.diagnosis) != record.diagnosis:
+                diagnosed = Event(
+                    record.visit, "diagnosed", who, record.uid, record.spot, changes["diagnosis"]
+                )
+                self._visits.add_event(diagnosed)
+            status = changes.get("referral_status")
+            if status is not None and (whole_visit or status != record.referral_status):
+                spot = None if whole_visit else record.spot
+                self._visits.add_event(Event(record.visit, EVENT_OF_STATUS[status], who, record.uid, spot))
+                self._touch(self._visits.refresh(record.visit))
+
+    def move_spot(self, visit: str, number: int, spot_uid: str) -> None:
+        """Says which of the person's spots one of a visit is. With "" it is a new one."""
+        with self._database.transaction():
+            if moved := [one.id for one in self.summaries(Filters(visit=visit), -1) if one.spot == number]:
+                self._touch(moved)
+                self._visits.move_spot(visit, number, spot_uid)
+
+    def visit(self, uid: str) -> StoredVisit | None:
+        try:
+            return self._visits.get(uid)
+        except ValueError as error:
+            raise self._database.found_damaged("a visit cannot be read") from error
+
+    def events(self, visit: str) -> list[Event]:
+        """Those of a visit's referral, oldest first."""
+        return self._visits.events(visit)
 
     def get(self, record_id: int) -> Record | None:
-        rows = self._database.query(
-            "SELECT * FROM records JOIN details USING (id) WHERE id = ?", (record_id,)
-        )
-        return self._record(rows[0]) if rows else None
+        sql = f"SELECT *, {_DECISION} FROM records JOIN details USING (id) WHERE id = ?"
+        rows = self._database.query(sql, (record_id,))
+        return self._read(read_record, rows[0]) if rows else None
 
     def find(self, uid: str) -> Summary | None:
-        rows = self._database.query("SELECT * FROM records WHERE uid = ?", (uid,))
-        return Summary(**_columns(rows[0])) if rows else None
+        rows = self._database.query(f"SELECT *, {_DECISION} FROM records WHERE uid = ?", (uid,))
+        return self._read(read_summary, rows[0]) if rows else None
 
     def has(self, uid: str) -> bool:
-        return self.find(uid) is not None
+        return bool(self._database.query("SELECT 1 FROM records WHERE uid = ?", (uid,)))
 
     def photo(self, record: Summary) -> bytes | None:
         with storage_errors(self._database.folder):
@@ -122,30 +216,13 @@ class Store:
 
     def summaries(self, filters: Filters, limit: int) -> list[Summary]:
         """Newest first."""
-        return [Summary(**_columns(row)) for row in self._select("records", filters, limit)]
+        return [self._read(read_summary, row) for row in self._select("records", filters, limit)]
 
     def records(self, filters: Filters) -> Iterator[Record]:
         """Newest first, a batch at a time, so that a long export holds neither memory nor the database."""
         while rows := self._select("records CROSS JOIN details USING (id)", filters, _BATCH):
-            yield from map(self._record, rows)
+            yield from (self._read(read_record, row) for row in rows)
             filters = replace(filters, before=rows[-1]["id"])
-
-    def counts(self, day: date) -> dict[str, int]:
-        """People are visits. One with any referral counts as referred, and as nothing else."""
-        row = self._database.query(
-            """
-            SELECT count(*) AS people, total(photos) AS photos, total(referred) AS referred,
-                   total(urgent) AS urgent, total(cleared AND NOT referred) AS no_warning_signs,
-                   total(retakes) AS retakes, total(practice) AS practice
-            FROM (SELECT total(source != 'none') AS photos, max(outcome = 'refer') AS referred,
-                         max(urgent) AS urgent, max(outcome = 'no_warning_signs' AND finished) AS cleared,
-                         total(outcome = 'retake') AS retakes, max(source = 'practice') AS practice
-                  FROM records INDEXED BY records_by_time
-                  WHERE taken_at >= :day AND taken_at < :day || 'U' GROUP BY visit)
-            """,
-            {"day": day.isoformat()},
-        )[0]
-        return {name: int(count) for name, count in dict(row).items()}
 
     def of_person(self, record: Summary) -> list[Summary]:
         """Without a code, all that is known of a person is the one visit."""
@@ -155,10 +232,10 @@ class Store:
     def expired(self, before_kiosk_day: int, before_date: date) -> list[Summary]:
         sql = f"SELECT * FROM records WHERE kiosk_day < ? AND taken_at < ? ORDER BY id LIMIT {_BATCH}"
         rows = self._database.query(sql, (before_kiosk_day, before_date.isoformat()))
-        return [Summary(**_columns(row)) for row in rows]
+        return [*map(read_summary, rows)]
 
     def erase(
-        self, records: list[Summary], whole_person: bool = False, log: Callable[[], None] = lambda: None
+        self, records: Sequence[Summary], whole_person: bool = False, log: Callable[[], None] = lambda: None
     ) -> None:
         """Leaves only each record's random uid, by which copies elsewhere can follow suit."""
         if not (uids := {record.uid for record in records}):
@@ -169,6 +246,8 @@ class Store:
                     for uid in uids:
                         self._photos.make_pending(uid)
                         self._database.query("DELETE FROM records WHERE uid = ?", (uid,))
+                    for visit in {record.visit for record in records}:
+                        self._visits.prune(visit)
                     self._note_erased(uids)
                     log()
                     # Before the commit, so that no erasure is ever missing from the list.
@@ -190,7 +269,7 @@ class Store:
 
     def _select(self, tables: str, filters: Filters, limit: int) -> list[sqlite3.Row]:
         condition, values = filters.sql()
-        sql = f"SELECT * FROM {tables} WHERE {condition} ORDER BY records.id DESC LIMIT :limit"
+        sql = f"SELECT *, {_DECISION} FROM {tables} WHERE {condition} ORDER BY records.id DESC LIMIT :limit"
         return self._database.query(sql, values | {"limit": limit})
 
     def _settle(self, uid: str) -> None:
@@ -201,11 +280,47 @@ class Store:
         for uid in uids:
             self._database.query("REPLACE INTO erasures VALUES (?, ?)", (uid, revision))
 
-    def _record(self, row: sqlite3.Row) -> Record:
+    def _read[T: Summary](self, read: Callable[[sqlite3.Row], T], row: sqlite3.Row) -> T:
         try:
-            return read_record(row)
+            record = read(row)
+            record.visit_outcome, record.grounds = json.loads(row["decision"] or '["incomplete", []]')
         except (ValueError, TypeError) as error:
             raise self._database.found_damaged(f"record {row['id']} cannot be read") from error
+        return record
+
+    @contextmanager
+    def _adding_photos(self, uids: Iterable[str]) -> Iterator[None]:
+        with storage_errors(self._database.folder):
+            try:
+                yield
+            finally:
+                for uid in uids:
+                    self._settle(uid)
+
+    def _insert(self, record: Record, kiosk_day: int | None = None) -> None:
+        day = self._database.state("kiosk_day") if kiosk_day is None else kiosk_day
+        row = self._row(record) | {"id": record.id or None, "kiosk_day": day}
+        values = ", ".join(f":{name}" for name in row)
+        insert = f"INSERT INTO records ({', '.join(row)}) VALUES ({values}) RETURNING id"
+        record_id = self._database.query(insert, row)[0][0]
+        self._database.query("INSERT INTO details VALUES (?, ?)", (record_id, _details(record)))
+
+    def _put_visit(self, visit: StoredVisit) -> None:
+        """Every record shows its visit's outcome and grounds, so a change of those is a change of each."""
+        before, now = self.visit(visit.uid), visit.decision
+        self._visits.put(visit)
+        changed = self._visits.refresh(visit.uid)
+        if before and (before.decision.outcome, before.decision.grounds) != (now.outcome, now.grounds):
+            changed = [
+                row[0] for row in self._database.query("SELECT id FROM records WHERE visit = ?", (visit.uid,))
+            ]
+        if changed or before != visit:
+            self._touch(changed)
+
+    def _touch(self, numbers: list[int]) -> None:
+        revision = self._next_revision()
+        for number in numbers:
+            self._database.query("UPDATE records SET revision = ? WHERE id = ?", (revision, number))
 
     def _next_revision(self) -> int:
         revision = self.revision + 1
@@ -213,23 +328,12 @@ class Store:
         return revision
 
     def _row(self, record: Record) -> dict[str, Any]:
-        if record.outcome == "refer" and not record.referral_status:
-            record.referral_status = "waiting"
-        return {name: getattr(record, name) for name in _COLUMNS} | {
+        return {name: getattr(record, name) for name in COLUMNS} | {
             "revision": self._next_revision(),
             "person_key": fold(record.person_code),
-            "search_text": fold(f"{record.person_code}\n{record.note}"),
+            "search_text": f"{searchable(record.person_code)}\n{searchable(record.note)}",
         }
 
 
 def _details(record: Record) -> str:
     return json.dumps({name: getattr(record, name) for name in DETAILS}, separators=(",", ":"))
-
-
-def _columns(row: sqlite3.Row) -> dict[str, Any]:
-    return {name: row[name] for name in _COLUMNS} | {name: bool(row[name]) for name in ("urgent", "finished")}
-
-
-def read_record(row: sqlite3.Row) -> Record:
-    """From a row of `records` joined with `details`."""
-    return Record(**_columns(row), **json.loads(row["json"]))

@@ -6,12 +6,18 @@ from dataclasses import dataclass
 
 from lesionscope.errors import AnswerError
 from lesionscope.sites import SITES
+from lesionscope.sites.site import Question
 
 Answers = Mapping[str, str | bool | int | float | None]
 ADULT_AGE = 18
 # A warning sign counts at any site, even one where the kiosk does not ask about it.
 _SIGNS = {question.name: question for site in SITES.values() for question in site.questions}
 _OTHER_NAMES = ("age", "child", "dark_skin", "fitzpatrick", "region")
+# These hold for every spot of a visit.
+ABOUT_THE_PERSON = (
+    *(name for name, sign in _SIGNS.items() if sign.about_person),
+    *(name for name in _OTHER_NAMES if name != "region"),
+)
 _OTHER_SPELLINGS = {
     "bleed": "bleeds",
     "grew": "grows",
@@ -35,20 +41,48 @@ class Reported:
 
 def read_answers(answers: Answers | None) -> Reported:
     """A name or value that is not understood is an error: ignoring it could hide a warning sign."""
-    signs, groups = [], set()
-    for typed_name, typed_value in (answers or {}).items():
+    given = plain_answers(answers or {})
+    signs = signs_in(given)
+    groups = (_group(name, value) for name, value in given.items() if name not in _SIGNS)
+    return Reported(any(sign.urgent for sign in signs), bool(signs), frozenset(filter(None, groups)))
+
+
+def plain_answers(answers: Answers) -> dict[str, str]:
+    """Under their usual names, with yes, no and unknown spelt so. Raises as `read_answers` does."""
+    plain: dict[str, str] = {}
+    for typed_name, typed_value in answers.items():
         name = typed_name.strip().casefold().replace("-", "_").replace(" ", "_")
         name, value = _OTHER_SPELLINGS.get(name, name), str(typed_value).strip().casefold()
         if name not in _SIGNS and name not in _OTHER_NAMES:
             known = ", ".join([*_SIGNS, *_OTHER_NAMES])
             raise AnswerError(f"unknown answer {typed_name!r}; the names are {known}")
         if value in _UNKNOWN:
-            continue
-        if name in _SIGNS:
-            signs += [_SIGNS[name]] if _is_yes(name, value) else []
-        elif group := _group(name, value):
-            groups.add(group)
-    return Reported(any(sign.urgent for sign in signs), bool(signs), frozenset(groups))
+            value = "unknown"
+        elif name in _SIGNS or name in ("child", "dark_skin"):
+            value = "yes" if _is_yes(name, value) else "no"
+        _counts(name, value)  # refuses an age or skin type that is none
+        plain = merged(plain, {name: value}) if name in plain else plain | {name: value}
+    return plain
+
+
+def merged(earlier: Mapping[str, str], later: Mapping[str, str]) -> dict[str, str]:
+    """Of plain answers. A later one takes back no sign or group, and "unknown" replaces nothing."""
+    taken = {
+        name: value
+        for name, value in later.items()
+        if name not in earlier
+        or (value != "unknown" and _counts(name, value) >= _counts(name, earlier[name]))
+    }
+    return {**earlier, **taken}
+
+
+def signs_in(plain: Mapping[str, str]) -> list[Question]:
+    """The warning signs to which the answer is yes."""
+    return [_SIGNS[name] for name, value in plain.items() if name in _SIGNS and value == "yes"]
+
+
+def _counts(name: str, value: str) -> bool:
+    return value == "yes" if name in _SIGNS else _group(name, value) is not None
 
 
 def _is_yes(name: str, value: str) -> bool:
@@ -58,6 +92,8 @@ def _is_yes(name: str, value: str) -> bool:
 
 
 def _group(name: str, value: str) -> str | None:
+    if value == "unknown":
+        return None
     if name == "region":
         return "nail" if re.search("nail|ungual", value) else None
     if name == "age":

@@ -18,6 +18,7 @@ class Question(NamedTuple):
     name: str
     text: str
     urgent: bool = False
+    about_person: bool = False  # so it is asked once in a visit, and counts for every spot
 
 
 class View(NamedTuple):
@@ -37,8 +38,10 @@ class Mistake(NamedTuple):
 
 URGENT_QUESTIONS = (
     Question("bleeding_does_not_stop", N_("Is there bleeding that does not stop?"), True),
-    Question("neck_lump", N_("Is there a lump in the neck?"), True),
-    Question("trouble_swallowing_or_breathing", N_("Is it hard to swallow or breathe?"), True),
+    Question("neck_lump", N_("Is there a lump in the neck?"), True, about_person=True),
+    Question(
+        "trouble_swallowing_or_breathing", N_("Is it hard to swallow or breathe?"), True, about_person=True
+    ),
 )
 
 

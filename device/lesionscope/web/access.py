@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, cast
 
-from flask import abort, current_app, g, redirect, request, session, url_for
+from flask import abort, current_app, flash, g, redirect, request, session, url_for
 from werkzeug import Response
 
 from lesionscope.records.accounts import Account
 from lesionscope.web.entrance import entrance, kiosk
+from lesionscope.web.entries import keep_entry
+from lesionscope.web.translation import gettext as _
 
 _SIGN_IN_ASSETS = ("base.css", "icon.svg")
 
@@ -41,11 +43,16 @@ class Actor:
         return right in _RIGHTS[self.role]
 
 
-def needs[View: Callable[..., Any]](right: Right, background: bool = False) -> Callable[[View], View]:
-    """`background` marks what a page asks for by itself, which does not show that anyone is there."""
+def needs[View: Callable[..., Any]](
+    right: Right, background: bool = False, renews: bool = True
+) -> Callable[[View], View]:
+    """`background` marks what a page asks for by itself, which does not show that anyone is there.
+
+    On the network such a request still renews the sign-in, unless `renews` is false.
+    """
 
     def mark(view: View) -> View:
-        vars(view).update(right=right, background=background)
+        vars(view).update(right=right, background=background, renews=renews)
         return view
 
     return mark
@@ -63,7 +70,8 @@ def check_access() -> Response | None:
     view = current_app.view_functions.get(request.endpoint or "")
     background = getattr(view, "background", False)
     # A supervisor's laptop may follow the list untouched; the kiosk's screen stands in public.
-    g.actor = _token_holder() if is_api() else _browser_user(renew=entrance.network or not background)
+    renew = (entrance.network or not background) and getattr(view, "renews", True)
+    g.actor = _token_holder() if is_api() else _browser_user(renew)
     if request.endpoint == "static":
         is_public = (request.view_args or {})["filename"] in _SIGN_IN_ASSETS
         right = Right.SIGN_IN if is_public else Right.ENTER
@@ -76,6 +84,14 @@ def check_access() -> Response | None:
     if is_api() or background:
         abort(401)
     return_to = request.full_path.rstrip("?") if request.method == "GET" and request.path != "/" else None
+    if request.method == "POST" and getattr(view, "offers_entry_again", False) and keep_entry():
+        return_to = request.path
+        flash(
+            _("Your sign-in had ended, so nothing was saved. Sign in, and your entry is offered again."),
+            "problem",
+        )
+    elif request.method == "POST" and "sign_in" in session:
+        flash(_("Your sign-in had ended, so nothing was done."), "problem")
     return redirect(url_for("sign_in.form", next=return_to))
 
 
@@ -90,7 +106,17 @@ def sign_in(user: Account) -> None:
 def clear_session() -> None:
     """Ends the sign-in and the visit on the server, so that a copy of the cookie is worth nothing."""
     entrance.sign_ins.remove(session.pop("sign_in", ""))
-    entrance.visits.remove(session.pop("visit", ""))
+    entrance.entries.remove(session.pop("entry", ""))
+    end_visit()
+
+
+def end_visit() -> None:
+    """The next person gets neither this one's language nor, at the kiosk's screen, the worker's sign-in."""
+    kiosk.visits.end(entrance.name, session.pop("visit", ""))
+    session.pop("language", None)
+    if not entrance.network:
+        entrance.sign_ins.remove(session.pop("sign_in", ""))
+        g.actor = Actor("screen")
 
 
 def still_admitted() -> Callable[[], bool]:

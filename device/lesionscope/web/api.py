@@ -1,7 +1,7 @@
 """The JSON API, described in docs/http-api.md."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date
 from typing import Annotated, Any, Literal
 
@@ -11,10 +11,12 @@ from msgspec import Meta, Struct
 
 from lesionscope.camera.framing import ZOOMS
 from lesionscope.errors import LesionscopeError
+from lesionscope.kiosk.visit import Spot, Visit
 from lesionscope.models.bundle import pack_bundle, read_bundle
 from lesionscope.records.erasures import Erasures
 from lesionscope.records.record import Record
 from lesionscope.records.room import free_bytes
+from lesionscope.screening.answers import plain_answers
 from lesionscope.shapes import ShapeError, parse_form
 from lesionscope.sites import SITES
 from lesionscope.web import words
@@ -25,7 +27,6 @@ from lesionscope.web.pages import models as model_pages
 from lesionscope.web.pages import records as pages
 from lesionscope.web.problems import model_problems, storage_problems
 from lesionscope.web.uploads import count_against_rate, screen_upload, takes_an_upload
-from lesionscope.web.visit import TONGUE_VIEWS, Shot, Spot, Visit
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
 _RECORD = "/records" + pages.RECORD
@@ -38,8 +39,8 @@ class _Screening(Struct):
     """Every other field is an answer, which the triage checks."""
 
     site: Literal[*SITES]  # type: ignore[valid-type]
-    region: Literal[tuple(words.REGIONS)] = "other"  # type: ignore[valid-type]
-    view: Literal[TONGUE_VIEWS] = "top"  # type: ignore[valid-type]
+    region: Literal[tuple(words.REGIONS)] | None = None  # type: ignore[valid-type]
+    view: Literal[tuple(words.VIEWS)] | None = None  # type: ignore[valid-type]
     keep: bool | None = None
     person_code: str | None = None
     visit: str | None = None
@@ -47,6 +48,21 @@ class _Screening(Struct):
 
     def __post_init__(self) -> None:
         self.person_code = self.person_code and person_code_of(self.person_code)
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """The region and view. A site that has only one of either ignores what was sent."""
+        site = SITES[self.site]
+        region = self.region or ("other" if "other" in site.regions else None)
+        return _among("region", region, site.regions), _among("view", self.view, site.views)
+
+
+def _among(field: str, value: str | None, allowed: Collection[str]) -> str:
+    if value is None or len(allowed) == 1:
+        return next(iter(allowed))
+    if value not in allowed:
+        raise ShapeError(field, f"expected {' or '.join(map(repr, allowed))}")
+    return value
 
 
 @blueprint.get("/status")
@@ -63,7 +79,7 @@ def status() -> ResponseReturnValue:
         "model_problems": model_problems(kiosk),
         "storage": {"free_bytes": free_bytes(kiosk.database.folder), "problems": storage_problems(kiosk)},
         "questions": {site: {one.name: one.text for one in SITES[site].questions} for site in SITES},
-        "today": kiosk.store.counts(date.today()),
+        "today": kiosk.listing.counts(date.today(), date.today()),
         "revision": kiosk.store.revision,
     }
 
@@ -73,7 +89,7 @@ def status() -> ResponseReturnValue:
 @takes_an_upload
 def screen_file() -> ResponseReturnValue:
     wish, answers = _wish_and_answers(filled(request.form))
-    return _screen(wish, answers, lambda visit, spot, view: screen_upload(visit, spot, view, visit.keep))
+    return _screen(wish, answers, screen_upload)
 
 
 @blueprint.post("/captures")
@@ -81,9 +97,7 @@ def screen_file() -> ResponseReturnValue:
 def screen_capture() -> ResponseReturnValue:
     count_against_rate()
     wish, answers = _wish_and_answers(json_body())
-    return _screen(
-        wish, answers, lambda visit, spot, view: kiosk.capture(visit, spot, view, wish.zoom, visit.keep)
-    )
+    return _screen(wish, answers, lambda visit, spot, view: kiosk.steps.capture(visit, spot, view, wish.zoom))
 
 
 @blueprint.get("/records")
@@ -108,7 +122,7 @@ def get_record(record_id: int) -> ResponseReturnValue:
 @needs(Right.MANAGE)
 def review_record(record_id: int) -> ResponseReturnValue:
     record = pages.stored_record(record_id)
-    kiosk.store.review(record, parse_form(Review, json_body()).changes_for(record))
+    kiosk.store.review(record, parse_form(Review, json_body()).changes_for(record), actor().name)
     audit("reviewed", record_id)
     return _as_json(pages.stored_record(record_id))
 
@@ -182,25 +196,33 @@ def _wish_and_answers(fields: Mapping[str, object]) -> tuple[_Screening, dict[st
 
 
 def _screen(
-    wish: _Screening, answers: dict[str, str], take: Callable[[Visit, Spot, str], Shot]
+    wish: _Screening, answers: dict[str, str], take: Callable[[Visit, Spot, str], None]
 ) -> ResponseReturnValue:
     if request.args:  # ignoring them could hide a warning sign
         raise LesionscopeError("send the fields in the body, not in the address")
-    kiosk.screeners[wish.site].decide(None, answers)  # a bad answer is refused before the camera fires
+    answers, (region, view) = plain_answers(answers), wish.place  # refused before the camera fires
     visit = _visit(wish)
     with visit.lock:
-        spot = visit.turn_to(wish.site, wish.region, same_spot=True)
-        spot.answers = (spot.answers or {}) | visit.person_answers | answers
-        record = take(visit, spot, wish.view if wish.site == "tongue" else "").record
-        saved = kiosk.save(visit) and visit.keep
-        kiosk.visits["api"].put(f"{actor().name}/{visit.id}", visit)
-        return _as_json(record) | {"id": record.id or None, "saved": saved, "visit_referred": visit.referred}
+        spot = visit.turn_to(wish.site, region, same_spot=True)
+        error = kiosk.steps.screen_at_once(visit, spot, view, answers, lambda: take(visit, spot, view))
+        # A reported sign refers without a photo. Otherwise a first request that fails leaves nothing.
+        if error and not (wish.visit or visit.has_sign(spot)):
+            raise error
+        kiosk.visits.begin(visit)
+        saved = kiosk.visits.save(visit) and visit.keep
+        if error and not visit.has_sign(spot):
+            raise error
+        record = spot.records[-1]
+        reply = {"id": record.id or None, "saved": saved, "visit_referred": visit.decision.outcome == "refer"}
+        return _as_json(record) | reply | ({"error": str(error)} if error else {})
 
 
 def _visit(wish: _Screening) -> Visit:
     if wish.visit is None:
-        return Visit(bool(wish.keep), wish.person_code or "", actor().name)
-    visit = kiosk.visits["api"].get(f"{actor().name}/{wish.visit}") or abort(410)
+        return Visit("api", bool(wish.keep), wish.person_code or "", actor().name)
+    visit = kiosk.visits.find("api", wish.visit)
+    if visit is None or visit.operator != actor().name:
+        abort(410)
     if wish.keep not in (None, visit.keep) or wish.person_code not in (None, visit.person_code):
         raise LesionscopeError("keep and person_code cannot change within a visit")
     return visit

@@ -10,13 +10,26 @@ from werkzeug.exceptions import HTTPException
 
 from lesionscope.camera.protocol import CameraError
 from lesionscope.errors import LesionscopeError
+from lesionscope.kiosk.kiosk import Kiosk
 from lesionscope.records.database import StorageError
-from lesionscope.web import access, api, overlay, problems, reading, translation, uploads, words
+from lesionscope.sites import SITES
+from lesionscope.web import access, api, entries, overlay, problems, reading, translation, uploads, words
 from lesionscope.web.addresses import LOOPBACK_NAMES, network_addresses, own_names
 from lesionscope.web.cookies import UndatedSessions, cookie_key
 from lesionscope.web.entrance import Entrance, entrance
-from lesionscope.web.kiosk import Kiosk
-from lesionscope.web.pages import accounts, camera, doctor, models, records, setup, sign_in, storage, visit
+from lesionscope.web.explaining import explained
+from lesionscope.web.pages import (
+    accounts,
+    camera,
+    doctor,
+    earlier,
+    models,
+    records,
+    setup,
+    sign_in,
+    storage,
+    visit,
+)
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -51,13 +64,14 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
     # In this order, nothing of a stranger's request is read into memory.
     app.before_request(_check_host)
     app.before_request(access.check_access)
+    app.before_request(entries.take_entry)
     app.before_request(uploads.admit_upload)
     CSRFProtect(app).exempt(api.blueprint)
     app.teardown_request(uploads.release_upload)
     app.after_request(_add_headers)
     for kind in (HTTPException, LesionscopeError):
         app.register_error_handler(kind, _show_error)
-    for module in (visit, camera, records, setup, accounts, models, storage, doctor, sign_in, api):
+    for module in (visit, camera, records, earlier, setup, accounts, models, storage, doctor, sign_in, api):
         app.register_blueprint(module.blueprint)
 
     templates = app.jinja_env
@@ -74,6 +88,8 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
         actor=access.actor,
         Right=access.Right,
         words=words,
+        sites=SITES,
+        entry=entries.entry,
         max_upload_bytes=uploads.MAX_UPLOAD_BYTES,
         notices=lambda: problems.notices(kiosk),
         reading=reading,
@@ -120,7 +136,8 @@ def _show_error(error: Exception) -> Response:
         if status == 401:
             response.headers["WWW-Authenticate"] = "Bearer"
     else:
-        response = make_response(render_template("error.html", message=message, detail=detail), status)
+        cause = explained(error) if detail else ""
+        response = make_response(render_template("error.html", message=message, cause=cause), status)
     if status in (429, 503):
         response.headers["Retry-After"] = "2"
     return response

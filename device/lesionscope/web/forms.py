@@ -63,11 +63,6 @@ def one_of(name: str, allowed: Collection[str]) -> str:
     return value
 
 
-def with_detail(message: str, error: Exception) -> str:
-    """The message is translated; the detail that names the cause is English."""
-    return f"{message} ({error})"
-
-
 def _refuse_repeats(values: MultiDict[str, str]) -> None:
     for name, given in values.lists():
         if len(given) > 1:

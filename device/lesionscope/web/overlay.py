@@ -9,6 +9,7 @@ import numpy as np
 from lesionscope.imaging.photo import decode_photo
 from lesionscope.records.record import Record
 from lesionscope.segmentation.suspect_areas import normalise, search_region, suspect_areas
+from lesionscope.sites import SITES
 
 _HEAT_PIXELS = 64
 _ROOM_AROUND_SUBJECT = 1.5
@@ -19,7 +20,8 @@ Box = tuple[float, float, float, float]  # x, y, width, height in the photo's pi
 class Overlay:
     whole: Box
     close_up: Box
-    outline: str
+    outline: str  # of the spot that the result is about
+    others: list[str]  # of the other spots that were assessed
     heat_box: Box | None
     heat_url: str | None
 
@@ -27,21 +29,26 @@ class Overlay:
 def of(record: Record) -> Overlay:
     width, height = record.photo_size or (1, 1)
     whole = close_up = (0.0, 0.0, float(width), float(height))
-    outline = " ".join(f"{x * width:.1f},{y * height:.1f}" for x, y in record.result.get("outline") or ())
+    lesser = (spot["outline"] for spot in record.result.get("spots", [])[1:])
+    outline, *others = (
+        " ".join(f"{x * width:.1f},{y * height:.1f}" for x, y in points)
+        for points in (record.result.get("outline") or (), *lesser)
+    )
     heat_box = heat_url = None
     if crop := record.result.get("crop"):
         left, top, right, bottom = crop
         heat_box = (left * width, top * height, (right - left) * width, (bottom - top) * height)
         share = min(1.0, _ROOM_AROUND_SUBJECT * max(right - left, bottom - top))
         x, y = (min(max((ends - share) / 2, 0.0), 1 - share) for ends in (left + right, top + bottom))
-        close_up = (x * width, y * height, share * width, share * height)
+        if not others:  # which a close-up would hide
+            close_up = (x * width, y * height, share * width, share * height)
         if heat := record.result.get("heat_map"):
             heat_url = _heat_url(heat)
-    return Overlay(whole, close_up, outline, heat_box, heat_url)
+    return Overlay(whole, close_up, outline, others, heat_box, heat_url)
 
 
 def has_suspect_areas(record: Record) -> bool:
-    return record.site == "tongue" and record.was_assessed
+    return not SITES[record.site].has_spots and record.was_assessed
 
 
 def suspect_path(record: Record, jpeg: bytes) -> str:

@@ -1,10 +1,10 @@
 """What is wrong with the kiosk, for the pages and the API to show."""
 
+from lesionscope.kiosk.kiosk import Kiosk
 from lesionscope.records.damage import set_aside_copies
 from lesionscope.records.room import room_problem
 from lesionscope.sites import SITES
 from lesionscope.web import words
-from lesionscope.web.kiosk import Kiosk
 
 
 def storage_problems(kiosk: Kiosk) -> list[str]:
@@ -18,7 +18,7 @@ def storage_problems(kiosk: Kiosk) -> list[str]:
         found.add("not_saving")
     if database.damage:
         found.add("damaged")
-    elif (kiosk.save_failed or kiosk.audit.is_behind) and not found & {"disk_full", "read_only"}:
+    elif (kiosk.visits.save_failed or kiosk.audit.is_behind) and not found & {"disk_full", "read_only"}:
         found.add("not_saving")
     return [name for name in words.PROBLEMS if name in found]
 

@@ -1,29 +1,47 @@
-"""What a set of records says to a reader. It picks among outcomes already decided, and decides none."""
+"""A visit's stored decision, arranged for a reader. Nothing here decides anything."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 from lesionscope.causes import REASONS
 from lesionscope.records.record import Record, Summary
+from lesionscope.records.visit import StoredVisit
+from lesionscope.screening.decision import Ground, SpotDecision, VisitDecision
 from lesionscope.screening.second_opinion import OPINIONS
+from lesionscope.sites import SITES
 from lesionscope.web import words
-from lesionscope.web.visit import TONGUE_VIEWS
 
 _REASONS = {str(cause): sentence for cause, sentence in REASONS.items()}
 
 
 @dataclass(frozen=True)
-class Finding:
-    """One spot or mouth."""
+class SpotReport:
+    """One spot or mouth, with its records oldest first. Some may have been erased."""
 
+    decision: SpotDecision
+    grounds: list[Ground]
     records: list[Record]
-    deciding: Record
-    shown: dict[str, Record | None]  # the photo that stands for each view
+
+    @property
+    def shown(self) -> dict[str, Record | None]:
+        """The photo that stands for each view: of a referred spot the riskiest, and otherwise the last."""
+        shown = {}
+        for view in SITES[self.decision.site].views:
+            photos = [record for record in self.records if record.view == view and record.source != "none"]
+            riskiest = _riskiest(photos) if self.decision.outcome == "refer" else None
+            shown[view] = riskiest or (photos[-1] if photos else None)
+        return shown
 
     @property
     def measured(self) -> Record | None:
         return _riskiest([record for record in self.shown.values() if record])
+
+    @property
+    def advice(self) -> str:
+        """Why the last photo of a missing view was no use, to be translated."""
+        last = (record for view in self.decision.missing_views if (record := self.shown[view]))
+        return next((reason(record) for record in last if record.outcome == "retake"), "")
 
     def second_opinion(self, referred: bool) -> dict[str, Any] | None:
         """The gravest of its photos'. Someone who is referred sees none that might keep them at home."""
@@ -31,11 +49,10 @@ class Finding:
         shown = ["refer"] if referred else OPINIONS
         return next((second for opinion in shown for second in given if second["opinion"] == opinion), None)
 
-    @property
-    def first_cause(self) -> Record:
-        """What a clinician needs to know, where a retake only points back to it."""
-        same = (record for record in self.records if tone(record) == tone(self.deciding))
-        return next(same) if self.deciding.outcome == "refer" else self.deciding
+    def unknown(self, visit: StoredVisit) -> list[str]:
+        """Its own questions that were answered "don't know"."""
+        answers = self.records[-1].answers if self.records else {}
+        return [name for name, answer in answers.items() if answer == "unknown" and name not in visit.intake]
 
 
 @dataclass(frozen=True)
@@ -45,53 +62,45 @@ class Change:
     difference: float | None  # from the comparable photo before
 
 
-def finding(records: list[Record]) -> Finding:
-    """`records` are those of one spot, oldest first."""
-    if records[0].site != "tongue":
-        # Each photo's outcome took the ones before it into account.
-        photos = [record for record in records if record.has_photo]
-        worst = _riskiest(photos) if records[-1].outcome == "refer" else None
-        return Finding(records, records[-1], {"": worst or (photos[-1] if photos else None)})
-    shown = {view: _riskiest([record for record in records if record.view == view]) for view in TONGUE_VIEWS}
-    # Of several referrals the first has the cause; the later ones only point back to it.
-    referred = [record for record in records if record.outcome == "refer"]
-    if referred:
-        return Finding(records, max(referred, key=lambda record: record.urgent), shown)
-    return Finding(records, max(reversed(records), key=lambda record: record.was_assessed), shown)
+def spot_reports(decision: VisitDecision, records: Sequence[Record]) -> dict[int, SpotReport]:
+    """By number, the gravest first."""
+    return {
+        spot.number: SpotReport(
+            spot,
+            decision.grounds_of(spot.number),
+            [record for record in records if record.spot == spot.number],
+        )
+        for spot in decision.spots
+    }
 
 
-def findings(records: list[Record]) -> list[Finding]:
-    """Those of a visit, oldest record first in; the most serious first out."""
-    by_spot = groupby(sorted(records, key=lambda record: record.spot), key=lambda record: record.spot)
-    found = [finding(list(of_spot)) for _, of_spot in by_spot]
-    return sorted(found, key=lambda one: (not one.deciding.urgent, one.deciding.outcome != "refer"))
+def tone(decision: VisitDecision) -> str:
+    """The visit's colour and headline."""
+    return "urgent" if decision.urgent else decision.outcome
 
 
-def tone(record: Summary) -> str:
-    """A reassuring photo is no result until the questions are answered."""
-    if record.outcome == "no_warning_signs" and not record.finished:
-        return "unfinished"
+def photo_tone(record: Summary) -> str:
+    """A photo is green only if its whole visit is."""
+    if record.outcome == "no_warning_signs" != record.visit_outcome:
+        return "not_flagged"
     return "urgent" if record.urgent else record.outcome
 
 
-def headline(record: Record) -> tuple[str, str]:
-    """Its tone and its words. A tongue that was not seen from all sides gets no green light."""
-    if tone(record) == "no_warning_signs" and record.not_screened:
-        return "retake", words.PARTLY_SCREENED
-    return tone(record), words.HEADLINES[tone(record)]
-
-
 def reason(record: Record) -> str:
-    """In English, to be translated. The stored sentence serves for a cause this release does not know."""
-    if tone(record) == "unfinished":
-        return words.NOT_ANSWERED
+    """Of one photo, to be translated. The stored sentence serves for a cause this release does not know."""
     if record.referred_by_worker and record.result["outcome"] != "refer":
         return words.REFERRED_BY_WORKER
-    return _REASONS.get(record.result["cause"]) or str(record.result["reason"])
+    if record.result["outcome"] == "no_warning_signs" != record.visit_outcome:
+        return record.reason
+    return _REASONS.get(record.result["cause"]) or record.reason
 
 
-def yes_answers(record: Record) -> list[str]:
-    return [words.QUESTIONS.get(name, name) for name, answer in record.answers.items() if answer == "yes"]
+def headline_reason(decision: VisitDecision, site: str) -> str:
+    """For the person, to be translated: the gravest ground, or when someone who is cleared should return."""
+    if not decision.grounds:
+        return REASONS[SITES[site].cleared] if decision.outcome == "no_warning_signs" else ""
+    cause = decision.grounds[0].cause
+    return REASONS[cause] if cause else words.REFERRED_BY_WORKER
 
 
 def plain_measurements(record: Record) -> list[tuple[str, str]]:
@@ -104,9 +113,13 @@ def plain_measurements(record: Record) -> list[tuple[str, str]]:
     ]
 
 
-def follow_up(records: list[Record]) -> list[tuple[Record, list[Change]]]:
-    """Oldest first in, newest first out. Each photo is compared with the last like it of an earlier visit."""
+def follow_up(records: Sequence[Record]) -> list[tuple[Record, list[Change]]]:
+    """One spot's photos, oldest first in. Out, view by view and the newest first, each with its changes.
+
+    A photo is compared with the last of the same view in an earlier visit.
+    """
     assessed = [record for record in reversed(records) if record.was_assessed]
+    assessed.sort(key=lambda record: [*SITES[record.site].views, record.view].index(record.view))
     columns = []
     for position, record in enumerate(assessed):
         comparable = (other for other in assessed[position:] if _comparable(record, other))

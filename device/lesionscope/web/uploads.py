@@ -12,9 +12,9 @@ from flask import Request, abort, current_app, g, request
 
 from lesionscope.errors import PhotoError
 from lesionscope.imaging.photo import decode_photo
+from lesionscope.kiosk.visit import Spot, Visit
 from lesionscope.web.access import actor
 from lesionscope.web.entrance import entrance, kiosk
-from lesionscope.web.visit import Shot, Spot, Visit
 
 MAX_UPLOAD_BYTES = 64_000_000
 MAX_FORM_BYTES = 64_000
@@ -69,11 +69,11 @@ def release_upload(error: BaseException | None) -> None:
         entrance.upload_places.release()
 
 
-def screen_upload(visit: Visit, spot: Spot, view: str, with_photo: bool = True) -> Shot:
+def screen_upload(visit: Visit, spot: Spot, view: str) -> None:
     file = request.files.get("photo")
     if file is None:
         raise PhotoError("no file was sent in the field 'photo'")
     with _decoding:
         with closing(file):  # or the form's copy would stay in memory too
             photo = decode_photo(file.read(), (file.filename or "photo")[:80])
-        return kiosk.screen(visit, spot, view, photo, "upload", with_photo)
+        kiosk.steps.screen(visit, spot, view, photo, "upload")

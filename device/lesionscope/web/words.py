@@ -6,11 +6,8 @@ from lesionscope.screening import second_opinion
 
 _SITES = sites.SITES.values()
 SITES = {site.name: site.title for site in _SITES}
-SKIN_REGIONS = {name: title for site in _SITES if site.has_spots for name, title in site.regions.items()}
 REGIONS = {name: title for site in _SITES for name, title in site.regions.items()}
 VIEWS = {name: view.title for site in _SITES for name, view in site.views.items() if name}
-# By view, or else by site.
-DIRECTIONS = {name or site.name: view.direction for site in _SITES for name, view in site.views.items()}
 HINTS = {
     Cause.TOO_DARK: N_("Too dark. Add light."),
     Cause.TOO_BRIGHT: N_("Too bright. Use less light."),
@@ -32,26 +29,36 @@ PERSON_QUESTIONS = {
 QUESTIONS = {one.name: one.text for site in _SITES for one in site.questions} | PERSON_QUESTIONS
 ANSWERS = {"yes": N_("Yes"), "no": N_("No"), "unknown": N_("Don’t know")}
 
-OUTCOMES = {"refer": N_("Refer"), "no_warning_signs": N_("No warning signs"), "retake": N_("Retake")}
-TONES = OUTCOMES | {"urgent": N_("Urgent"), "unfinished": N_("Unfinished")}
+OUTCOMES = {"refer": N_("Refer"), "incomplete": N_("Incomplete"), "no_warning_signs": N_("No warning signs")}
+TONES = OUTCOMES | {"urgent": N_("Urgent"), "retake": N_("Retake"), "not_flagged": N_("Photo not flagged")}
 HEADLINES = {
     "urgent": N_("See a clinician today"),
     "refer": N_("See a clinician"),
+    "incomplete": N_("Screening incomplete"),
     "no_warning_signs": N_("No warning signs found"),
-    "retake": N_("Not screened yet"),
-    "unfinished": N_("Unfinished"),
 }
 NEXT_STEPS = {
     "urgent": N_("Go to a clinic or hospital now, with the referral slip."),
     "refer": N_("Take the referral slip to a clinic within two weeks."),
+    "incomplete": N_("Finish what is missing. If that is not possible, refer."),
     "no_warning_signs": N_("A photo can miss things. If you are worried, ask to be referred."),
-    "retake": N_("Take another photo. If that is not possible, refer."),
-    "unfinished": N_("Screen the person again."),
 }
+ON_THE_SLIP = NEXT_STEPS | {"incomplete": N_("Part of this screening is missing, so it rules nothing out.")}
 OPINIONS = second_opinion.OPINIONS
-NOT_ANSWERED = N_("The questions were not answered.")
-PARTLY_SCREENED = N_("Only partly screened")
 REFERRED_BY_WORKER = N_("The health worker chose to refer.")
+# A ground that is no reported sign, as a clinic reads it. By its cause.
+GROUNDS = {
+    None: REFERRED_BY_WORKER,
+    Cause.URGENT_SIGN: N_("An urgent sign was reported."),
+    Cause.HIGH_RISK: N_("The photo was flagged."),
+    Cause.SECOND_OPINION: N_("A second model flagged the photo."),
+    Cause.TOO_MANY_TRIES: N_("Three photos were not usable."),
+    Cause.UNFAMILIAR: N_("Not assessed: the photo is unlike those the model learnt from."),
+    Cause.NOT_VALIDATED: N_(
+        "Not assessed: the model is not validated for this age, skin type or part of the body."
+    ),
+    Cause.REFERRED_EARLIER: N_("Referred on a ground that is no longer on record."),
+}
 
 MEASUREMENTS = {
     "asymmetry": N_("Asymmetry"),
@@ -73,6 +80,27 @@ REFERRAL_STATUSES = {
     "treated": N_("Treated"),
     "missed": N_("Did not attend"),
     "declined": N_("Declined"),
+}
+EVENTS = REFERRAL_STATUSES | {
+    "reopened": REFERRAL_STATUSES["waiting"],
+    "withdrawn": N_("Status removed"),
+    "diagnosed": N_("Confirmed diagnosis"),
+}
+FIELDS = {
+    "person_code": N_("Person code"),
+    "q": N_("Person code or note"),
+    "since": N_("From"),
+    "until": N_("To"),
+    "diagnosis": N_("Confirmed diagnosis"),
+    "referral_status": N_("Referral"),
+    "note": N_("Note"),
+    "clinic_name": N_("Name of this screening site"),
+    "referral_text": N_("Where referred people should go (shown with the result and on the slip)"),
+    "idle_seconds": N_("Clear an idle screen after (seconds)"),
+    "retention_days": N_("Erase records after (days; empty for never)"),
+    "button_pin": N_("Shutter button"),
+    "light_pin": N_("Light"),
+    "millimetres": N_("Distance on the ruler (mm)"),
 }
 SOURCES = {
     "pi": N_("Pi camera"),
@@ -114,7 +142,7 @@ ACTIONS = {
 PROBLEMS = {  # the gravest first
     "damaged": N_("The records are damaged, so results are not being saved. Tell the supervisor."),
     "read_only": N_("The storage is read-only, so results are not being saved. Tell the supervisor."),
-    "disk_full": N_("The storage is full, so results are not being saved. Tell the supervisor."),
+    "disk_full": N_("The storage is full, so photos are not being saved. Tell the supervisor."),
     "not_saving": N_("The storage is failing, so results may not be saved. Tell the supervisor."),
     "model": N_("A model is damaged, so the kiosk is working without it. Tell the supervisor."),
     "set_aside": N_("The records were damaged, and some may be missing. Tell the supervisor."),

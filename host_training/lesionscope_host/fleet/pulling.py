@@ -114,7 +114,7 @@ def _groups(newest_first: list[Summary], copies: dict[str, _Copy]) -> dict[str, 
 
 def _fetch(client: Client, summary: Summary, image: Path, group: str) -> _Copy:
     record = client.ask(Record, "GET", f"/records/{summary.id}")
-    if not (record.was_assessed and record.diagnosis):
+    if not (record.was_assessed and record.has_photo and record.diagnosis):
         return _Copy(id=record.id, revision=record.revision, site=summary.site, row=None)
     if not image.exists():
         jpeg = client.request("GET", f"/records/{record.id}/photo.jpg")

@@ -12,9 +12,10 @@ from lesionscope.files import locked, whole_file
 from lesionscope.records import erasures
 from lesionscope.records.backups.archive import BackupError, Member, write_archive
 from lesionscope.records.connections import schema_version, table_names
-from lesionscope.records.database import Database, StorageError, timestamp
+from lesionscope.records.database import Database, StorageError
 from lesionscope.records.photos import PhotoFiles
 from lesionscope.records.store import Store
+from lesionscope.records.timestamps import timestamp
 
 ABOUT, CERTIFICATE = "backup.json", "tls.pem"
 _ROWS_AT_A_TIME = 500
@@ -48,11 +49,14 @@ def _members(database: Database, made: Made) -> Iterator[Member]:
     with database.snapshot() as snapshot:
         yield ABOUT, json.dumps({"schema": schema_version(snapshot), "made_at": timestamp()}).encode()
         for table in table_names(snapshot):
+            if table == "open_visits":  # they mean something only to this kiosk's next start
+                continue
             cursor, part = snapshot.execute(f"SELECT * FROM {table}"), 0
             while rows := cursor.fetchmany(_ROWS_AT_A_TIME):
                 yield f"tables/{table}/{(part := part + 1)}.json", json.dumps([*map(tuple, rows)]).encode()
         made.records = snapshot.execute("SELECT count(*) FROM records").fetchone()[0]
-        numbers = dict(snapshot.execute("SELECT uid, id FROM records WHERE source != 'none' ORDER BY id"))
+        with_photo = "SELECT uid, id FROM records WHERE source != 'none' AND NOT photo_missing ORDER BY id"
+        numbers = dict(snapshot.execute(with_photo))
     if (folder / CERTIFICATE).exists():
         yield CERTIFICATE, (folder / CERTIFICATE).read_bytes()
     if (models := folder / "models").exists():

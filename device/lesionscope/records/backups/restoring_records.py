@@ -13,9 +13,11 @@ from lesionscope.records.connections import reserve_numbers
 from lesionscope.records.database import Database
 from lesionscope.records.erasures import Erasures
 from lesionscope.records.photos import PhotoFiles
-from lesionscope.records.record import LOST_CAUSE, Record
+from lesionscope.records.record import DETAILS, LOST_CAUSE, Record, read_record
+from lesionscope.records.referral import Event
 from lesionscope.records.room import require_room
-from lesionscope.records.store import DETAILS, Store, read_record
+from lesionscope.records.store import Store
+from lesionscope.records.visit_tables import VisitTables
 
 _LAST_NUMBER = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'records'"
 _OUTCOMES = {
@@ -33,6 +35,7 @@ class RecordMerge:
     def __init__(self, backup: Contents, database: Database, erased: Erasures) -> None:
         self._backup, self._database = backup, database
         self._store, self._photos = Store(database), PhotoFiles(database.folder)
+        self._visits = VisitTables.on(backup.tables)
         numbers = dict(backup.tables.execute("SELECT uid, id FROM records ORDER BY id"))
         uids = erased.uids | set(self._store.erased_after(-1)) | _others_of(erased.of_whole_people, backup)
         self._erased = Erasures(set(), uids, erased.of_whole_people)
@@ -95,9 +98,13 @@ class RecordMerge:
             "SELECT * FROM records JOIN details USING (id) WHERE uid = ?", (uid,)
         ).fetchone()
         theirs = read_record(row)
+        visit = self._visits.get(theirs.visit) or self._visits.inferred(theirs.visit)
+        events = [one for one in self._visits.events(theirs.visit) if not self._is_of_erased_photo(one)]
         with self._photos.settling():
             if (here := self._store.find(uid)) and (ours := self._store.get(here.id)):
-                self._tally[self._compare(ours, theirs)] += 1
+                self._tally[(found := self._compare(ours, theirs))] += 1
+                if found != "changed" and self._store.visit(visit.uid) != visit:
+                    self._store.adopt_visit(visit, events)
                 if jpeg and self._photos.read(uid) is None:
                     self._store.put_photo(uid, jpeg)
                     self._tally["photo"] += 1
@@ -105,11 +112,16 @@ class RecordMerge:
                 self._tally["erased"] += 1
             else:
                 number = 0 if self._store.get(theirs.id) else theirs.id
-                self._store.add(replace(theirs, id=number), jpeg, row["kiosk_day"] - self._days_behind)
+                day = row["kiosk_day"] - self._days_behind
+                self._store.add(replace(theirs, id=number), jpeg, day, visit, events)
                 self._tally.update(restored=1, no_photo=theirs.has_photo and jpeg is None)
 
+    def _is_of_erased_photo(self, event: Event) -> bool:
+        return event.kind == "diagnosed" and event.record in self._erased.uids
+
     def _compare(self, ours: Record, theirs: Record) -> str:
-        if replace(theirs, id=ours.id, revision=ours.revision) == ours:
+        of_this_card = ("id", "revision", "spot_uid", "visit_outcome", "grounds")
+        if replace(theirs, **{name: getattr(ours, name) for name in of_this_card}) == ours:
             return "same"
         # Details from before a later answer would give the outcome a wrong reason.
         agree = all(

@@ -71,10 +71,11 @@ def restore_access(backup: Contents, database: Database) -> Iterator[str]:
             for row in backup.tables.execute(f"SELECT * FROM {kind}"):
                 if (kind, row["name"]) in ours:
                     continue
-                if ours or last_change.get(f"{kind}: {row['name']}") == "removed_account":
+                has_lost_maker = kind == "tokens" and row["maker"] in left_out
+                if ours or has_lost_maker or last_change.get(f"{kind}: {row['name']}") == "removed_account":
                     left_out.append(row["name"])
                 else:
-                    database.query(f"INSERT INTO {kind} VALUES (?, ?, ?)", tuple(row))
+                    database.query(f"INSERT INTO {kind} VALUES ({', '.join('?' * len(row))})", tuple(row))
                     restored.append(row["name"])
     if restored:
         yield f"Accounts restored, with the passwords and tokens that they had then: {', '.join(restored)}"

@@ -7,14 +7,14 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lesionscope.errors import BundleError
+from lesionscope.kiosk.active_models import shipped_recipes
 from lesionscope.models.bundle import find_bundle
 from lesionscope.models.card import card_text
 from lesionscope.records.database import storage_errors
 from lesionscope.sites import SITES
 from lesionscope.web.access import Right, audit, needs
-from lesionscope.web.active_models import shipped_recipes
 from lesionscope.web.entrance import kiosk
-from lesionscope.web.forms import one_of, with_detail
+from lesionscope.web.forms import one_of
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.uploads import takes_an_upload
 
@@ -39,7 +39,7 @@ def change() -> ResponseReturnValue:
         else:
             version = install(*_chosen_bundle(site), site, replaces)
     except BundleError as error:
-        flash(with_detail(_("The model was not changed."), error), "problem")
+        flash(_refusal(error), "problem")
     else:
         flash(_("Now in use: %(version)s") % {"version": version})
     return redirect(url_for("models.index"), 303)
@@ -58,7 +58,7 @@ def change_second_opinion() -> ResponseReturnValue:
             else:
                 audit("set_second_opinion", kiosk.screeners.set_second_opinion(*_chosen_bundle(site), site))
     except BundleError as error:
-        flash(with_detail(_("The model was not changed."), error), "problem")
+        flash(_refusal(error), "problem")
     else:
         flash(_("Saved."))
     return redirect(url_for("models.index"), 303)
@@ -85,3 +85,8 @@ def roll_back(site: str, replaces: str | None) -> str:
         version = kiosk.screeners.roll_back(site, replaces).model
     audit("rolled_back_model", version)
     return version
+
+
+def _refusal(error: BundleError) -> str:
+    """The cause names the bundle's parts, for whoever made it, so it stays as it is."""
+    return _("The model was not changed: the bundle was refused.") + f" ({error})"

@@ -1,8 +1,6 @@
 """The records: counts, list, each record, review, export and erasure."""
 
-from collections.abc import Callable, Sequence
 from datetime import date
-from itertools import islice
 from typing import Any
 
 from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
@@ -11,18 +9,19 @@ from flask.typing import ResponseReturnValue
 from lesionscope.records.damage import set_aside_copies
 from lesionscope.records.export import csv_export, zip_export
 from lesionscope.records.filters import Filters
-from lesionscope.records.record import DIAGNOSES, Record
+from lesionscope.records.listing import VisitRow
+from lesionscope.records.record import DIAGNOSES, Record, Summary
 from lesionscope.shapes import parse_form, plain
-from lesionscope.web import overlay, reading, words
-from lesionscope.web.access import Right, audit, needs, who_and_where
+from lesionscope.web import overlay, words
+from lesionscope.web.access import Right, actor, audit, needs, who_and_where
 from lesionscope.web.entrance import kiosk
+from lesionscope.web.entries import entry, offers_entry_again
 from lesionscope.web.forms import Review, filled, one_of, requested_filters
 from lesionscope.web.translation import gettext as _
 
 blueprint = Blueprint("records", __name__, url_prefix="/records")
 RECORD = "/<int(max=999999999999):record_id>"
 _PAGE = 50
-_MOST_EARLIER_PHOTOS = 40
 
 
 @blueprint.get("")
@@ -47,12 +46,15 @@ def changes() -> ResponseReturnValue:
 @blueprint.get(RECORD)
 @needs(Right.READ)
 def show(record_id: int) -> ResponseReturnValue:
-    record = stored_record(record_id)
-    audit("viewed", record_id)
-    same_visit = kiosk.store.summaries(Filters(visit=record.visit), limit=-1)[::-1]
-    diagnoses = {name: words.DIAGNOSES[name] for name in DIAGNOSES[record.site]}
-    page = {"record": record, "same_visit": same_visit, "diagnoses": diagnoses}
-    return render_template("records/record.html", photo_url=_photo_url, **page)
+    audit("viewed", (record := stored_record(record_id)).id)
+    return _record_page(record)
+
+
+@blueprint.get("/erased")
+@needs(Right.ENTER, background=True, renews=False)
+def erased() -> ResponseReturnValue:
+    """For an open page to ask whether any of the records that it shows has gone."""
+    return "", 410 if any(map(kiosk.store.was_erased, request.args.get("uids", "").split("."))) else 204
 
 
 @blueprint.get(RECORD + "/photo.jpg")
@@ -73,29 +75,26 @@ def suspect_areas(record_id: int) -> ResponseReturnValue:
 @blueprint.get(RECORD + "/slip")
 @needs(Right.READ)
 def slip(record_id: int) -> ResponseReturnValue:
-    records = list(kiosk.store.records(Filters(visit=stored_record(record_id).visit)))[::-1]
+    uid = stored_record(record_id).visit
+    records, visit = list(kiosk.store.records(Filters(visit=uid)))[::-1], kiosk.store.visit(uid) or abort(404)
     audit("viewed", " ".join(str(record.id) for record in records))
     back = url_for("records.show", record_id=record_id)
-    return render_template("slip.html", findings=reading.findings(records), photo_url=_photo_url, back=back)
-
-
-@blueprint.get(RECORD + "/earlier")
-@needs(Right.READ)
-def earlier(record_id: int) -> ResponseReturnValue:
-    record = stored_record(record_id)
-    if not record.person_code:
-        abort(404)
-    return earlier_photos_page(
-        record.person_code, record.region, url_for("records.show", record_id=record_id)
-    )
+    return render_template("slip.html", stored=visit, records=records, photo_url=photo_url, back=back)
 
 
 @blueprint.post(RECORD)
 @needs(Right.MANAGE)
+@offers_entry_again
 def review(record_id: int) -> ResponseReturnValue:
-    record = stored_record(record_id)
-    given = {name: request.form[name] for name in Review.__struct_fields__ if name in request.form}
-    kiosk.store.review(record, parse_form(Review, given).changes_for(record))
+    """The form says what it showed, so only what was edited changes, and never over another's edit."""
+    with kiosk.database.transaction():
+        record = stored_record(record_id)
+        _stored, edited, clashes = _edits(record)
+        if not clashes:
+            changes = parse_form(Review, edited).changes_for(record)
+            kiosk.store.review(record, changes, actor().name, whole_visit=True)
+    if clashes:
+        return _record_page(record), 409
     audit("reviewed", record_id)
     flash(_("Saved."))
     return redirect(url_for("records.show", record_id=record_id), 303)
@@ -107,7 +106,10 @@ def erase(record_id: int) -> ResponseReturnValue:
     record = stored_record(record_id)
     of_person = kiosk.store.of_person(record)
     if request.method != "POST":
-        return render_template("records/erase.html", record=record, count=len(of_person))
+        audit("viewed", " ".join(str(one.id) for one in of_person))
+        visits = [kiosk.listing.visit(uid) for uid in dict.fromkeys(one.visit for one in of_person)]
+        page = {"visits": list(filter(None, visits)), "near": kiosk.listing.near_matches(record.person_code)}
+        return render_template("records/erase.html", record=record, count=len(of_person), **page)
     whole_person = one_of("what", ("record", "person")) == "person"
     kiosk.erase(of_person if whole_person else [record], *who_and_where(), whole_person)
     flash(_("Erased for good."))
@@ -144,31 +146,42 @@ def suspect_areas_reply(record: Record, jpeg: bytes | None) -> ResponseReturnVal
     return {"path": overlay.suspect_path(record, jpeg)}
 
 
-def earlier_photos_page(
-    person_code: str,
-    region: str,
-    back: str,
-    unstored: Sequence[Record] = (),
-    unstored_url: Callable[[Record], str] | None = None,
-) -> str:
-    stored = list(
-        islice(kiosk.store.records(Filters(person=person_code, region=region)), _MOST_EARLIER_PHOTOS)
-    )
-    audit("viewed", " ".join(str(record.id) for record in stored))
+def photo_url(record: Summary) -> str | None:
+    return url_for("records.photo", record_id=record.id) if record.has_photo else None
+
+
+def _visit_of(record: Record) -> VisitRow:
+    return kiosk.listing.visit(record.visit) or abort(404)
+
+
+def _edits(record: Record) -> tuple[dict[str, str], dict[str, str], dict[str, str]]:
+    """By field: what is stored, what the form changed, and what someone else changed it to meanwhile."""
+    status = _visit_of(record).referral_status
+    stored = {"diagnosis": record.diagnosis, "referral_status": status, "note": _as_sent(record.note)}
+    sent = {name: _as_sent(value) for name, value in entry().items()}
+    was = {name: sent.get(f"was_{name}", value) for name, value in stored.items()}
+    edited = {
+        name: sent[name] for name in stored if sent.get(name, was[name]) not in (was[name], stored[name])
+    }
+    return stored, edited, {name: stored[name] for name in edited if stored[name] != was[name]}
+
+
+def _as_sent(text: str) -> str:
+    """A browser changes line breaks, and drops one at the start of a text area."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def _record_page(record: Record) -> str:
+    stored, edited, clashes = _edits(record)
     return render_template(
-        "records/earlier.html",
-        columns=reading.follow_up([*stored[::-1], *unstored]),
-        person_code=person_code,
-        region=region,
-        back=back,
-        photo_url=lambda record: (
-            unstored_url(record) if unstored_url and not record.id else _photo_url(record)
-        ),
+        "records/record.html",
+        record=record,
+        row=_visit_of(record),
+        events=kiosk.store.events(record.visit),
+        diagnoses={name: words.DIAGNOSES[name] for name in DIAGNOSES[record.site]},
+        form={"was": stored, "shown": stored | edited, "clashes": clashes},
+        photo_url=photo_url,
     )
-
-
-def _photo_url(record: Record) -> str:
-    return url_for("records.photo", record_id=record.id)
 
 
 def _version() -> str:
@@ -176,12 +189,19 @@ def _version() -> str:
 
 
 def _listing() -> dict[str, Any]:
-    version = _version()  # read first, so that a change made meanwhile shows on the next poll
-    rows = kiosk.store.summaries(requested_filters(), _PAGE + 1)
+    version, filters = (
+        _version(),
+        requested_filters(),
+    )  # read first, so that a change meanwhile shows next time
+    rows, total = kiosk.listing.visits(filters, _PAGE + 1)
+    is_today = not (filters.since or filters.until)
+    days = (date.today(),) * 2 if is_today else (filters.since or date.min, filters.until or date.max)
     return {
         "version": version,
-        "counts": kiosk.store.counts(date.today()),
+        "counts": kiosk.listing.counts(*days),
+        "filters": filters,
         "rows": rows[:_PAGE],
-        "older": rows[_PAGE - 1].id if len(rows) > _PAGE else None,
+        "total": total,
+        "older": rows[_PAGE - 1].number if len(rows) > _PAGE else None,
         "query": {name: value for name, value in filled(request.args).items() if name != "before"},
     }

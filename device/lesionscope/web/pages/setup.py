@@ -12,16 +12,19 @@ from msgspec import Meta, Struct
 from lesionscope.camera.white_card import NotAWhiteCardError
 from lesionscope.records import retention
 from lesionscope.shapes import ShapeError, parse_form
+from lesionscope.sites import SITES
 from lesionscope.web.access import Right, audit, needs
 from lesionscope.web.addresses import network_urls
 from lesionscope.web.certificate import fingerprint
 from lesionscope.web.entrance import kiosk
-from lesionscope.web.forms import one_of, with_detail
+from lesionscope.web.entries import offers_entry_again
+from lesionscope.web.explaining import with_cause
+from lesionscope.web.forms import one_of
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.translation import language_codes
 
 blueprint = Blueprint("setup", __name__, url_prefix="/setup")
-_SCALED_SITES = ("skin", "dermoscopy")
+_SCALED_SITES = tuple(name for name, site in SITES.items() if site.has_spots)
 
 
 class _Ruler(Struct):
@@ -31,6 +34,7 @@ class _Ruler(Struct):
 
 @blueprint.route("", methods=["GET", "POST"])
 @needs(Right.MANAGE)
+@offers_entry_again
 def clinic() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("setup/clinic.html")
@@ -49,6 +53,7 @@ def clinic() -> ResponseReturnValue:
 
 @blueprint.route("/camera", methods=["GET", "POST"])
 @needs(Right.MANAGE)
+@offers_entry_again
 def camera() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("setup/camera.html")
@@ -71,10 +76,11 @@ def colour() -> ResponseReturnValue:
 
 @blueprint.route("/scale", methods=["GET", "POST"])
 @needs(Right.MANAGE)
+@offers_entry_again
 def scale() -> ResponseReturnValue:
     if request.method != "POST":
         kiosk.feed.camera.expect("ruler")
-        return render_template("setup/scale.html", sites=_SCALED_SITES)
+        return render_template("setup/scale.html", scaled=_SCALED_SITES)
     scales = {}
     if "clear" not in request.form:
         site, ruler = one_of("site", _SCALED_SITES), parse_form(_Ruler, request.form.to_dict())
@@ -106,7 +112,7 @@ def _save(template: str, **changes: str | None) -> ResponseReturnValue:
     try:
         kiosk.change_settings(**changes)
     except ShapeError as error:
-        flash(with_detail(_("Nothing was saved. Check the values."), error), "problem")
+        flash(with_cause(_("Nothing was saved. Check the values."), error), "problem")
         return render_template(template), 400
     return _saved()
 

@@ -3,15 +3,17 @@
 import re
 import secrets
 
-from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask import Blueprint, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from lesionscope.causes import N_
 from lesionscope.records.accounts import Account, AccountError
 from lesionscope.records.record import fold
 from lesionscope.web import access, words
 from lesionscope.web.access import Right, needs
 from lesionscope.web.entrance import entrance, kiosk
-from lesionscope.web.forms import one_of, with_detail
+from lesionscope.web.explaining import with_cause
+from lesionscope.web.forms import one_of
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.translation import language_codes
 
@@ -31,7 +33,7 @@ def form() -> ResponseReturnValue:
         try:
             user = _claim() if claiming else _check_password()
         except AccountError as error:
-            return _page(with_detail(_(words.ACCOUNT_PROBLEM), error)), 400
+            return _page(with_cause(_(words.ACCOUNT_PROBLEM), error)), 400
     if user is None:
         return _page(_("That is not the set-up code.") if claiming else _("Wrong name or password.")), 401
     entrance.attempts.succeeded(*who)
@@ -63,7 +65,7 @@ def idle() -> ResponseReturnValue:
 @needs(Right.ENTER)
 def still_here() -> ResponseReturnValue:
     """The access check has renewed the sign-in; this renews the visit."""
-    entrance.visits.get(session.get("visit", ""))
+    kiosk.visits.find(entrance.name, session.get("visit", ""))
     return "", 204
 
 
@@ -72,6 +74,39 @@ def still_here() -> ResponseReturnValue:
 def choose_language() -> ResponseReturnValue:
     session["language"] = one_of("language", language_codes())
     return redirect(url_for("visit.home"), 303)
+
+
+@blueprint.route("/password", methods=["GET", "POST"])
+@needs(Right.READ)
+def password() -> ResponseReturnValue:
+    """One's own. It ends the person's other sign-ins."""
+    if request.method != "POST":
+        return render_template("password.html")
+    who = access.actor().name, request.remote_addr or ""
+    if not entrance.attempts.allow(*who):
+        return render_template(
+            "password.html", problem=_("Too many tries. Wait five minutes and try again.")
+        ), 429
+    with entrance.attempts.one_at_a_time:
+        if not kiosk.accounts.check_password(who[0], request.form.get("old_password", "")):
+            return render_template("password.html", problem=_("That is not your present password.")), 401
+        entrance.attempts.succeeded(*who)
+        try:
+            set_typed_password(who[0])
+        except AccountError as error:
+            return render_template("password.html", problem=with_cause(_(words.ACCOUNT_PROBLEM), error)), 400
+    flash(_("The password is changed."))
+    return redirect(url_for("records.index"), 303)
+
+
+def set_typed_password(name: str) -> None:
+    """From a form that has it twice. Whoever changes their own stays signed in here."""
+    if request.form.get("password") != request.form.get("password_again"):
+        raise AccountError(N_("the two passwords differ"))
+    kiosk.accounts.set_password(name, request.form.get("password", ""))
+    access.audit("changed_password", f"users: {name}")
+    if (user := kiosk.accounts.find("users", name)) and user.name == access.actor().name:
+        access.sign_in(user)
 
 
 def _page(problem: str = "") -> str:

@@ -8,21 +8,23 @@ from flask.typing import ResponseReturnValue
 
 from lesionscope.camera.framing import ZOOMS
 from lesionscope.camera.protocol import CameraError
-from lesionscope.causes import REASONS
+from lesionscope.causes import REASONS, Cause
 from lesionscope.errors import PhotoError
+from lesionscope.kiosk.visit import Spot, Visit
 from lesionscope.records.record import Record
 from lesionscope.sites import SITES
-from lesionscope.web import reading, words
-from lesionscope.web.access import Right, actor, needs
+from lesionscope.web import words
+from lesionscope.web.access import Right, actor, end_visit, needs
 from lesionscope.web.entrance import entrance, kiosk
-from lesionscope.web.forms import one_of, person_code_of, with_detail
+from lesionscope.web.explaining import with_cause
+from lesionscope.web.forms import one_of, person_code_of
 from lesionscope.web.pages.camera import requested_zoom
-from lesionscope.web.pages.records import earlier_photos_page, suspect_areas_reply
+from lesionscope.web.pages.records import suspect_areas_reply
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.uploads import screen_upload, takes_an_upload
-from lesionscope.web.visit import Shot, Spot, Visit
 
 blueprint = Blueprint("visit", __name__)
+_ANY_STAGE = ("site", "photo", "questions", "result")
 
 
 @blueprint.get("/")
@@ -30,9 +32,17 @@ blueprint = Blueprint("visit", __name__)
 def home() -> ResponseReturnValue:
     if not actor().may(Right.SCREEN):
         return redirect(url_for("records.index"))
-    if entrance.visits.get(session.get("visit", "")):
-        return _to_next_step()
-    return render_template("visit/start.html")
+    # The watchdog asks for this page too, and must not take up a visit or the news of its loss.
+    if request.method == "HEAD":
+        return render_template("visit/start.html")
+    if _open_visit():
+        return to_next_step()
+    cut_off = not entrance.network and kiosk.visits.has_cut_off
+    was_lost = not entrance.network and kiosk.visits.take_loss()
+    if "visit" in session:
+        was_lost |= session.get("run") != kiosk.run and not cut_off
+        end_visit()
+    return render_template("visit/start.html", cut_off=cut_off, was_lost=was_lost)
 
 
 @blueprint.post("/visit")
@@ -41,59 +51,59 @@ def begin() -> ResponseReturnValue:
     keep = one_of("keep", ("yes", "no")) == "yes"
     code = person_code_of(request.form.get("person_code", ""))
     # Someone on the network is not at the kiosk, so its camera would photograph somebody else.
-    visit = Visit(keep, code, actor().name, uses_kiosk_camera=not entrance.network)
-    entrance.visits.remove(session.get("visit", ""))
-    entrance.visits.put(visit.id, visit)
-    session["visit"] = visit.id
-    return _to_next_step()
+    visit = Visit(entrance.name, keep, code, actor().name, uses_kiosk_camera=not entrance.network)
+    kiosk.visits.end(entrance.name, session.get("visit", ""))
+    kiosk.visits.begin(visit)
+    kiosk.visits.save(visit)
+    session.update(visit=visit.id, run=kiosk.run)
+    return to_next_step()
+
+
+@blueprint.get("/visit/resume")
+@needs(Right.READ)
+def resume() -> ResponseReturnValue:
+    if actor().may(Right.SCREEN) and not entrance.network:
+        _take_up(kiosk.visits.resume_at_screen(signed_in=True))
+    return to_next_step()
 
 
 @blueprint.get("/visit")
 @needs(Right.SCREEN)
 def step() -> ResponseReturnValue:
-    visit = _current_visit()
+    visit = current_visit()
     with visit.lock:
-        spot = visit.spot
-        page: dict[str, object] = {
-            "visit": visit,
-            "spot": spot,
-            "step": _step_token(visit),
-            "photo_url": _photo_url,
-        }
+        spot, page = visit.spot, _page_of(visit)
         if spot and visit.stage == "photo":
-            tries = [shot for shot in spot.shots if shot.record.view == spot.wanted[0]]
-            failed = tries[-1].assessment if tries and not tries[-1].usable else None
+            last = [shot.evidence.problem for shot in spot.shots if shot.record.view == spot.wanted[0]][-1:]
+            advice = next((REASONS[cause] for cause in last if cause and cause is not Cause.NO_PHOTO), None)
             zoom = session.get("zoom", {}).get(f"{visit.id}.{spot.number}", 1)
-            page |= {"zooms": ZOOMS, "zoom": zoom, "advice": failed and REASONS[failed.problem]}
+            page |= {"zooms": ZOOMS, "zoom": zoom, "advice": advice}
         elif spot and visit.stage == "questions":
-            page["questions"] = _questions(visit, spot)
+            page["questions"] = kiosk.steps.questions(visit, spot)
         elif spot:
-            page |= {"saved": kiosk.save(visit), "finding": reading.finding(spot.records)}
+            page["saved"] = kiosk.visits.save(visit)
         return render_template(f"visit/{visit.stage}.html", **page)
 
 
 @blueprint.post("/visit/site")
 @needs(Right.SCREEN)
 def choose_site() -> ResponseReturnValue:
+    """A site without spots has a button of its own name."""
     with _changing("site") as visit:
-        if "tongue" in request.form:
-            spot = visit.turn_to("tongue", "")
-        else:
-            spot = visit.turn_to(one_of("site", SITES), one_of("region", words.SKIN_REGIONS))
-        spot.ask_for_photos()
-        if visit.uses_kiosk_camera:
-            kiosk.feed.camera.expect(spot.site)
-    return _to_next_step()
+        whole = [name for name, site in SITES.items() if name in request.form and not site.has_spots]
+        site = SITES[whole[0] if whole else one_of("site", SITES)]
+        visit.ask_for_photos(
+            visit.turn_to(site.name, one_of("region", site.regions) if site.has_spots else "")
+        )
+    return to_next_step()
 
 
 @blueprint.post("/visit/camera")
 @needs(Right.SCREEN)
 def switch_camera() -> ResponseReturnValue:
-    with _changing_spot("photo") as (visit, spot):
+    with _changing("photo") as visit:
         visit.uses_kiosk_camera = not visit.uses_kiosk_camera
-        if visit.uses_kiosk_camera:
-            kiosk.feed.camera.expect(spot.site)
-    return _to_next_step()
+    return to_next_step()
 
 
 @blueprint.post("/visit/capture")
@@ -103,10 +113,10 @@ def capture() -> ResponseReturnValue:
         zoom = requested_zoom()
         session["zoom"] = {f"{visit.id}.{spot.number}": zoom}  # for a retake of this spot
         try:
-            kiosk.capture(visit, spot, spot.wanted[0], zoom)
+            kiosk.steps.capture(visit, spot, spot.wanted[0], zoom)
         except CameraError:
             flash(_("The camera did not take a photo. Check its cable and try again."), "problem")
-    return _to_next_step()
+    return to_next_step()
 
 
 @blueprint.post("/visit/upload")
@@ -117,63 +127,89 @@ def upload() -> ResponseReturnValue:
         try:
             screen_upload(visit, spot, spot.wanted[0])
         except PhotoError as error:
-            flash(with_detail(_("That file could not be read as a photo."), error), "problem")
-    return _to_next_step()
+            flash(with_cause(_("That file could not be read as a photo."), error), "problem")
+    return to_next_step()
 
 
 @blueprint.post("/visit/skip")
 @needs(Right.SCREEN)
 def skip() -> ResponseReturnValue:
-    with _changing_spot("photo") as (_visit, spot):
-        spot.wanted.pop(0)
-    return _to_next_step()
+    with _changing_spot("photo") as (visit, spot):
+        visit.skip_view(spot)
+    return to_next_step()
 
 
 @blueprint.post("/visit/back")
 @needs(Right.SCREEN)
 def back() -> ResponseReturnValue:
-    """Undoes a choice of site, or a wish for another spot. What has been photographed cannot be left."""
     with _changing("site", "photo") as visit:
-        if visit.spot is None:
-            visit.spot = visit.spots[-1] if visit.spots else None
-        elif visit.spot.answers is not None:
-            visit.spot.wanted = []
-        elif not visit.spot.shots:
-            visit.spots.remove(visit.spot)
-            visit.spot = None
-    return _to_next_step()
+        visit.go_back()
+    return to_next_step()
 
 
 @blueprint.post("/visit/answers")
 @needs(Right.SCREEN)
 def answer() -> ResponseReturnValue:
+    """With `pause`, the worker is leaving for the options, and the answers so far are kept."""
+    pause = "pause" in request.form
     with _changing_spot("questions") as (visit, spot):
-        given = {name: one_of(name, words.ANSWERS) for name in _questions(visit, spot)}
-        if not spot.shots:
-            spot.add(Shot(visit.new_record(spot, "", "none"), kiosk.screeners[spot.site].about, None))
-        spot.answer(given | visit.person_answers)
-    return _to_next_step()
+        names = [name for name in kiosk.steps.questions(visit, spot) if request.form.get(name) or not pause]
+        kiosk.steps.answer(visit, spot, {name: one_of(name, words.ANSWERS) for name in names})
+    return redirect(url_for("visit.options"), 303) if pause else to_next_step()
 
 
 @blueprint.post("/visit/next")
 @needs(Right.SCREEN)
 def go_on() -> ResponseReturnValue:
     with _changing_spot("result") as (visit, spot):
-        wish = one_of("wish", ("retake", "refer", "another"))
+        others = {f"spot-{other.number}": other for other in visit.spots}
+        wish = one_of("wish", ("retake", "refer", "another", *others))
         if wish == "retake":
-            spot.ask_for_photos()
+            visit.ask_for_photos(spot)
         elif wish == "refer":
-            spot.refer()
+            visit.refer(spot)
+        elif wish == "another":
+            visit.choose_another_spot()
         else:
-            visit.spot = None
-    return _to_next_step()
+            visit.return_to(others[wish])
+    return to_next_step()
+
+
+@blueprint.get("/visit/options")
+@needs(Right.SCREEN)
+def options() -> ResponseReturnValue:
+    visit = current_visit()
+    with visit.lock:
+        return render_template("visit/options.html", saved=kiosk.visits.save(visit), **_page_of(visit))
+
+
+@blueprint.post("/visit/options")
+@needs(Right.SCREEN)
+def change() -> ResponseReturnValue:
+    """Whichever button was tapped, the corrections on the page count."""
+    with _changing(*_ANY_STAGE) as visit:
+        given = [(None, visit.intake), *((spot, spot.answers) for spot in visit.spots)]
+        fields = [
+            (spot, name, f"{spot.number if spot else 0}.{name}") for spot, names in given for name in names
+        ]
+        sent = [(spot, name, one_of(key, words.ANSWERS)) for spot, name, key in fields if key in request.form]
+        for spot, name, value in sent:
+            visit.correct(spot, name, value, actor().name or "(screen)")
+        if "withdraw" in request.form:
+            kiosk.visits.withdraw_consent(visit)
+        if "stop" in request.form and visit.spots:
+            kiosk.steps.stop(visit)
+    if "stop" in request.form and not visit.spots:
+        end_visit()
+    return redirect(url_for("visit.options"), 303) if "withdraw" in request.form else to_next_step()
 
 
 @blueprint.post("/visit/end")
 @needs(Right.SCREEN)
 def end() -> ResponseReturnValue:
     with _changing("site", "result"):
-        entrance.visits.remove(session.pop("visit"))
+        pass
+    end_visit()
     return redirect(url_for("visit.home"), 303)
 
 
@@ -192,39 +228,53 @@ def suspect_areas(uid: str) -> ResponseReturnValue:
 @blueprint.get("/visit/slip")
 @needs(Right.SCREEN)
 def slip() -> ResponseReturnValue:
-    visit = _current_visit()
-    if visit.stage != "result":
-        return _to_next_step()
-    found = reading.findings(visit.records)
-    return render_template("slip.html", findings=found, photo_url=_photo_url, back=url_for("visit.step"))
+    visit = current_visit()
+    with visit.lock:
+        if visit.stage != "result":
+            return to_next_step()
+        return render_template("slip.html", back=url_for("visit.step"), **_page_of(visit))
 
 
-@blueprint.get("/visit/earlier")
-@needs(Right.READ)
-def earlier() -> ResponseReturnValue:
-    visit = _current_visit()
-    if not (visit.spot and visit.person_code and actor().may(Right.SCREEN)):
-        return _to_next_step()
-    unstored = [record for record in visit.spot.records if not record.id]
-    return earlier_photos_page(
-        visit.person_code, visit.spot.region, url_for("visit.step"), unstored, _photo_url
-    )
+def current_visit() -> Visit:
+    return _open_visit() or abort(redirect(url_for("visit.home"), 303))
 
 
-def _current_visit() -> Visit:
-    visit = entrance.visits.get(session.get("visit", ""))
-    if visit is None:
-        abort(redirect(url_for("visit.home"), 303))
+def to_next_step() -> Response:
+    return redirect(url_for("visit.step"), 303)  # type: ignore[return-value]
+
+
+def photo_url(record: Record) -> str | None:
+    """None for a photo that is neither stored nor held."""
+    is_held = any(shot.jpeg for shot in current_visit().shots if shot.record is record)
+    return url_for("visit.photo", uid=record.uid) if is_held or (record.id and record.has_photo) else None
+
+
+def _open_visit() -> Visit | None:
+    """The kiosk's own browser is restarted with the server, so it may have lost its cookie."""
+    visit = kiosk.visits.find(entrance.name, uid := session.get("visit", ""))
+    return _take_up(visit or (None if entrance.network else kiosk.visits.resume_at_screen(uid)))
+
+
+def _take_up(visit: Visit | None) -> Visit | None:
+    if visit and (session.get("visit"), session.get("run")) != (visit.id, kiosk.run):
+        session.update(visit=visit.id, run=kiosk.run)
     return visit
 
 
+def _page_of(visit: Visit) -> dict[str, object]:
+    return {
+        "visit": visit,
+        "spot": visit.spot,
+        "stored": visit.stored,
+        "records": visit.records,
+        "step": _step_token(visit),
+        "photo_url": photo_url,
+    }
+
+
 def _photo_of(uid: str) -> tuple[Record, bytes]:
-    shot = next((shot for shot in _current_visit().shots if shot.record.uid == uid), None) or abort(404)
+    shot = next((shot for shot in current_visit().shots if shot.record.uid == uid), None) or abort(404)
     return shot.record, shot.jpeg or kiosk.store.photo(shot.record) or abort(404)
-
-
-def _to_next_step() -> Response:
-    return redirect(url_for("visit.step"), 303)  # type: ignore[return-value]
 
 
 def _step_token(visit: Visit) -> str:
@@ -234,27 +284,24 @@ def _step_token(visit: Visit) -> str:
 @contextmanager
 def _changing(*stages: str) -> Iterator[Visit]:
     """A form from an earlier step or person changes nothing. Every change is saved before it is shown."""
-    visit = _current_visit()
+    visit = current_visit()
     with visit.lock:
         if request.form.get("step") != _step_token(visit) or visit.stage not in stages:
-            abort(_to_next_step())
+            abort(to_next_step())
+        was_aiming = _aim(visit)
         yield visit
         visit.step += 1
-        kiosk.save(visit)
+        kiosk.visits.save(visit)
+        if (aim := _aim(visit)) and aim is not was_aiming:
+            kiosk.feed.camera.expect(aim.site)
+
+
+def _aim(visit: Visit) -> Spot | None:
+    """The spot that the kiosk's camera is for."""
+    return visit.spot if visit.uses_kiosk_camera else None
 
 
 @contextmanager
 def _changing_spot(stage: str) -> Iterator[tuple[Visit, Spot]]:
     with _changing(stage) as visit:
         yield visit, visit.spot or abort(400)
-
-
-def _questions(visit: Visit, spot: Spot) -> dict[str, str]:
-    """The person is asked about only what the model was not validated on, and only once."""
-    unasked = set(kiosk.screeners[spot.site].manifest.not_validated_on) - set(visit.person_answers)
-    about_person = {name: text for name, text in words.PERSON_QUESTIONS.items() if name in unasked}
-    return {question.name: question.text for question in SITES[spot.site].questions} | about_person
-
-
-def _photo_url(record: Record) -> str:
-    return url_for("visit.photo", uid=record.uid)

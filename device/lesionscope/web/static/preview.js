@@ -38,7 +38,7 @@ async function follow() {
       if (response.status === 401) return location.reload();
       const status = await response.json();
       url.searchParams.set("presses", status.presses);
-      if (status.shoot) shutter?.requestSubmit();
+      if (status.shoot && shutter) pressOnce(() => shutter.requestSubmit());
       if (status.state) show(status.state, status.hint);
     } catch {
       show("down", preview.dataset.offline);

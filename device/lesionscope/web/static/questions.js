@@ -1,5 +1,5 @@
 // One question at a time, to be read aloud. The last answer sends them all.
-const PAUSE_MS = 200; // shows the choice, and keeps a double tap from answering the next question too
+const PAUSE_MS = 200; // shows the choice
 const questions = [...document.querySelectorAll(".question")];
 let pausing = false;
 

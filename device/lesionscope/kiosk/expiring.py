@@ -29,6 +29,12 @@ class Expiring[T]:
                 self._entries[key] = (value, time.monotonic())
             return value
 
+    def values(self) -> list[T]:
+        """The one used longest ago first. This does not count as use."""
+        self.drop()
+        with self._lock:
+            return [value for value, _ in sorted(self._entries.values(), key=lambda entry: entry[1])]
+
     def remove(self, key: str) -> None:
         with self._lock:
             self._entries.pop(key, None)

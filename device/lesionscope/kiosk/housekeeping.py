@@ -1,19 +1,17 @@
-"""What a running kiosk does by itself: looking after its storage, and erasing what is past its time."""
+"""What a running kiosk does by itself: looking after its storage, and whatever other chores it is given."""
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date
-from typing import TYPE_CHECKING
 
-from lesionscope.records import damage, retention
-from lesionscope.records.database import StorageError
-
-if TYPE_CHECKING:
-    from lesionscope.web.kiosk import Kiosk
+from lesionscope.records import damage, room
+from lesionscope.records.audit import AuditLog
+from lesionscope.records.database import Database, StorageError, storage_errors
+from lesionscope.records.store import Store
 
 _ROUND_SECONDS = 5
+type Chore = Callable[[], None]
 
 _log = logging.getLogger(__name__)
 
@@ -21,16 +19,20 @@ _log = logging.getLogger(__name__)
 class Housekeeper:
     """A chore that the disk refuses is tried again in the next round."""
 
-    def __init__(self, kiosk: "Kiosk") -> None:
-        self._kiosk, self._database = kiosk, kiosk.database
+    def __init__(self, database: Database, store: Store, audit: AuditLog, chores: Sequence[Chore]) -> None:
+        self._database, self._store, self._audit = database, store, audit
+        self._chores = (self._mend, self._finish_erasures, self._keep_room, *chores)
         self._stopping, self._at_work = threading.Event(), threading.Lock()
         self._faults: dict[str, str] = {}
         self._recovered = False
 
     @contextmanager
-    def working(self) -> Iterator[None]:
+    def working(self, first: Chore) -> Iterator[None]:
+        """`first` is done once, before any round."""
         if self._database.writable:  # or it might take a stored photo for a leftover
-            self._try(self._kiosk.store.settle_photos)
+            self._try(self._store.settle_photos)
+        for chore in (self._finish_erasures, first):
+            self._try(chore)
         self.do_round()
         thread = threading.Thread(target=self._work, name="housekeeper", daemon=True)
         thread.start()
@@ -42,18 +44,16 @@ class Housekeeper:
 
     def do_round(self) -> None:
         with self._at_work:
-            for visits in self._kiosk.visits.values():
-                visits.drop()
-            for chore in (self._mend, self._kiosk.reload_settings, self._finish_erasures, self._erase_old):
+            for chore in self._chores:
                 self._try(chore)
-            self._kiosk.audit.catch_up()
+            self._audit.catch_up()
 
     def _work(self) -> None:
         self._try(self._look_for_damage)
         while not self._stopping.wait(_ROUND_SECONDS):
             self.do_round()
 
-    def _try(self, chore: Callable[[], None]) -> None:
+    def _try(self, chore: Chore) -> None:
         try:
             chore()
             self._faults.pop(chore.__name__, None)
@@ -73,15 +73,12 @@ class Housekeeper:
 
     def _finish_erasures(self) -> None:
         if not self._recovered:
-            if erased := self._kiosk.store.agree_on_erasures():
-                self._kiosk.audit.write("(kiosk)", "", "erased", " ".join(str(one.id) for one in erased))
+            if erased := self._store.agree_on_erasures():
+                self._audit.write("(kiosk)", "", "erased", " ".join(str(one.id) for one in erased))
             self._database.unscrubbed = self._recovered = True
         if self._database.unscrubbed:
             self._database.scrub()
 
-    def _erase_old(self) -> None:
-        retention.count_day(self._database, today := date.today())
-        while (days := self._kiosk.settings.retention_days) and (
-            old := retention.expired(self._database, self._kiosk.store, days, today)
-        ):
-            self._kiosk.erase(old, "(retention)", "")
+    def _keep_room(self) -> None:
+        with storage_errors(self._database.folder):
+            room.fill_reserve(self._database.folder)

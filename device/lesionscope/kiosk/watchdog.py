@@ -15,13 +15,20 @@ from http.client import HTTPConnection
 from lesionscope.arrays import Rgb
 from lesionscope.camera.drawings import draw
 from lesionscope.imaging.photo import Photo
+from lesionscope.kiosk.kiosk import Kiosk
 from lesionscope.sites import SITES
-from lesionscope.web.kiosk import Kiosk
 
 _CHECKS_PER_PERIOD = 4
+_UPGRADE_SECONDS = 3600
 _PICTURE_SIZE = (320, 240)
 
 _log = logging.getLogger(__name__)
+
+
+def ask_for_time() -> None:
+    """Upgrading a large database can take longer than systemd allows for a start."""
+    if "NOTIFY_SOCKET" in os.environ:
+        _notify(b"EXTEND_TIMEOUT_USEC=%d" % (_UPGRADE_SECONDS * 10**6))
 
 
 def start_watchdog(kiosk: Kiosk, screen_port: int, stopping: threading.Event) -> None:
@@ -51,7 +58,7 @@ def _check(kiosk: Kiosk, screen_port: int, pictures: dict[str, Rgb]) -> None:
     for site, picture in pictures.items():
         kiosk.screeners[site].screen(Photo(picture))
     with closing(HTTPConnection("127.0.0.1", screen_port)) as screen:
-        screen.request("GET", "/")
+        screen.request("HEAD", "/")
         reply = screen.getresponse()
         reply.read()
     if reply.status == HTTPStatus.INTERNAL_SERVER_ERROR:

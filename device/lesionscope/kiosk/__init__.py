@@ -1,0 +1,1 @@
+"""The application without Flask: visits and their steps, the active models, housekeeping, the watchdog."""

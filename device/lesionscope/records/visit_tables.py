@@ -1,0 +1,211 @@
+"""The tables of people, visits, spots and referrals, kept in step with the records that they belong to.
+
+Everything here runs inside its caller's transaction, on the kiosk's database or on a copy.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, fields
+from typing import Any
+
+from msgspec import json
+
+from lesionscope.records.record import Record, Summary, fold, near_key, read_summary
+from lesionscope.records.referral import (
+    EVENT_OF_STATUS,
+    ONLY_ITS_RECORD,
+    Event,
+    least_advanced,
+    status_of,
+)
+from lesionscope.records.visit import StoredVisit, inferred_visit
+from lesionscope.sites import SITES
+
+type Query = Callable[[str, Sequence[Any]], list[sqlite3.Row]]
+_EVENT_COLUMNS = ", ".join(column.name for column in fields(Event))
+# No more of the details than a decision needs, since an upgrade reads them all.
+_FOR_A_DECISION = """
+    SELECT records.*, CASE WHEN json_valid(json) THEN json_extract(
+        json, '$.answers', '$.referred_by_worker',
+        '$.result.cause', '$.result.risk', '$.result.second_opinion'
+    ) END AS facts FROM records LEFT JOIN details USING (id) WHERE visit = ? ORDER BY id
+"""
+
+
+def read_visit(text: str) -> StoredVisit:
+    return json.decode(text, type=StoredVisit)
+
+
+class VisitTables:
+    """A visit's number is that of its first record, so that both have one order."""
+
+    def __init__(self, query: Query) -> None:
+        self._query = query
+
+    @classmethod
+    def on(cls, connection: sqlite3.Connection) -> "VisitTables":
+        return cls(lambda sql, values: connection.execute(sql, values).fetchall())
+
+    def get(self, uid: str) -> StoredVisit | None:
+        rows = self._query("SELECT json FROM visit_details WHERE visit = ?", (uid,))
+        return read_visit(rows[0][0]) if rows else None
+
+    def events(self, uid: str) -> list[Event]:
+        """Oldest first."""
+        sql = f"SELECT {_EVENT_COLUMNS} FROM referral_events WHERE visit = ? ORDER BY id"
+        return [Event(*row) for row in self._query(sql, (uid,))]
+
+    def add_event(self, event: Event) -> None:
+        values = ", ".join("?" * len(fields(Event)))
+        sql = f"INSERT OR IGNORE INTO referral_events ({_EVENT_COLUMNS}) VALUES ({values})"
+        self._query(sql, astuple(event))
+
+    def put(self, visit: StoredVisit) -> None:
+        """Stores the decision of a visit whose records are there, and gives it a person and spots."""
+        records = self._summaries(visit.uid)
+        first, decision = records[0], visit.decision
+        known = self._query("SELECT id, person FROM visits WHERE uid = ?", (visit.uid,))
+        number, person = known[0] if known else (first.id, self._person(first.person_code))
+        self._query(
+            """
+            INSERT INTO visits (id, uid, person, started_at, outcome, urgent) VALUES (?, ?, ?, ?, ?, ?)
+            ON CONFLICT (uid) DO UPDATE SET outcome = excluded.outcome, urgent = excluded.urgent
+            """,
+            (number, visit.uid, person, first.taken_at, decision.outcome, decision.urgent),
+        )
+        self._query("REPLACE INTO visit_details VALUES (?, ?)", (visit.uid, json.encode(visit).decode()))
+        spots = {record.spot: record.spot_uid for record in records if record.spot_uid}
+        for record in records:
+            spot = record.spot_uid or spots.get(record.spot) or self._spot_of(record, person)
+            self._query(
+                "INSERT OR IGNORE INTO spots VALUES (?, ?, ?, ?)", (spot, person, record.site, record.region)
+            )
+            self._query(
+                "UPDATE records SET visit_id = ?, spot_uid = ? WHERE id = ?", (number, spot, record.id)
+            )
+
+    def inferred(self, uid: str) -> StoredVisit:
+        """What the visit's records alone say of it."""
+        records = []
+        for row in self._query(_FOR_A_DECISION, (uid,)):
+            answers, by_worker, cause, risk, second = json.decode(row["facts"] or "[null,0,null,null,null]")
+            result = {"cause": cause, "risk": risk, "second_opinion": second}
+            details = {"result": result, "answers": answers or {}, "referred_by_worker": bool(by_worker)}
+            records.append(Record(**vars(read_summary(row)) | details))
+        return inferred_visit(records)
+
+    def explain_statuses(self, uid: str) -> None:
+        """Adds an undated event for each status and diagnosis that the records have and no event gives."""
+        events = self.events(uid)
+        for record in self._summaries(uid):
+            missing = []
+            if record.referral_status not in ("", status_of(record, events)):
+                missing.append((EVENT_OF_STATUS[record.referral_status], ""))
+            if record.diagnosis and not any(
+                one.kind == "diagnosed" for one in events if one.record == record.uid
+            ):
+                missing.append(("diagnosed", record.diagnosis))
+            for kind, detail in missing:
+                self.add_event(Event(uid, kind, "", record.uid, ONLY_ITS_RECORD, detail, at=""))
+
+    def refresh(self, uid: str) -> list[int]:
+        """Brings statuses and tallies up to date. Returns the records whose status that changed."""
+        records, events = self._summaries(uid), self.events(uid)
+        statuses = {record.id: status_of(record, events) for record in records}
+        changed = [record.id for record in records if record.referral_status != statuses[record.id]]
+        for number in changed:
+            self._query("UPDATE records SET referral_status = ? WHERE id = ?", (statuses[number], number))
+        self._query(
+            """
+            UPDATE visits SET photos = ?, retakes = ?, practice = ?,
+                referral_status = coalesce(nullif(?, ''), iif(outcome = 'refer', 'waiting', ''))
+            WHERE uid = ?
+            """,
+            (
+                sum(record.source != "none" for record in records),
+                sum(record.outcome == "retake" for record in records),
+                any(record.source == "practice" for record in records),
+                least_advanced(statuses.values()),
+                uid,
+            ),
+        )
+        return changed
+
+    def move_spot(self, visit: str, number: int, spot: str) -> None:
+        """Makes one spot of a visit the same as another, or with "" a spot of its own again."""
+        sql = "UPDATE records SET spot_uid = ? WHERE visit = ? AND spot = ?"
+        self._query(sql, (spot, visit, number))
+        self.put(self.get(visit) or self.inferred(visit))
+        self._drop_unused(self._query("SELECT person FROM visits WHERE uid = ?", (visit,))[0][0])
+
+    def renumber(self, visits: Iterable[str]) -> None:
+        """After their records have been given new numbers."""
+        for uid in visits:
+            first = "(SELECT min(id) FROM records WHERE visit = ?)"
+            self._query(f"UPDATE visits SET id = {first} WHERE uid = ?", (uid, uid))
+            self._query(f"UPDATE records SET visit_id = {first} WHERE visit = ?", (uid, uid))
+
+    def prune(self, uid: str) -> None:
+        """After an erasure. A visit goes with its last record, and a person with their last visit."""
+        people = self._query("SELECT person FROM visits WHERE uid = ?", (uid,))
+        self._query("DELETE FROM open_visits WHERE visit = ?", (uid,))
+        self._query(
+            """
+            DELETE FROM referral_events WHERE visit = ? AND kind = 'diagnosed'
+            AND record NOT IN (SELECT uid FROM records WHERE visit = ?)
+            """,
+            (uid, uid),
+        )
+        if self._summaries(uid):
+            self.refresh(uid)
+        else:
+            for table, column in (
+                ("visits", "uid"),
+                ("visit_details", "visit"),
+                ("referral_events", "visit"),
+            ):
+                self._query(f"DELETE FROM {table} WHERE {column} = ?", (uid,))
+        for (person,) in people:
+            self._drop_unused(person)
+
+    def rebuild(self) -> None:
+        """After an upgrade or damage: all but decisions and events is worked out again from the records."""
+        for table in ("visits", "spots", "people", "open_visits"):
+            self._query(f"DELETE FROM {table}", ())
+        for table in ("visit_details", "referral_events"):
+            self._query(f"DELETE FROM {table} WHERE visit NOT IN (SELECT visit FROM records)", ())
+        for (uid,) in self._query("SELECT visit FROM records GROUP BY visit ORDER BY min(id)", ()):
+            try:
+                visit = self.get(uid)
+            except ValueError:
+                visit = None
+            self.put(visit or self.inferred(uid))
+            self.explain_statuses(uid)
+            self.refresh(uid)
+
+    def _summaries(self, uid: str) -> list[Summary]:
+        return [*map(read_summary, self._query("SELECT * FROM records WHERE visit = ? ORDER BY id", (uid,)))]
+
+    def _person(self, code: str) -> int:
+        """Someone without a code is a new person at each visit."""
+        key = fold(code) or None
+        rows = self._query("SELECT id FROM people WHERE key = ?", (key,)) or self._query(
+            "INSERT INTO people VALUES (NULL, ?, ?, ?) RETURNING id", (code, key, near_key(code))
+        )
+        return int(rows[0][0])
+
+    def _spot_of(self, record: Summary, person: int) -> str:
+        """A person has one mouth. A lesion is new until someone says which earlier one it is."""
+        sql = "SELECT uid FROM spots WHERE person = ? AND site = ?"
+        known = [] if SITES[record.site].has_spots else self._query(sql, (person, record.site))
+        if known:
+            return str(known[0][0])
+        own = f"{record.visit}.{record.spot}"
+        sql = "SELECT 1 FROM records WHERE spot_uid = ? AND visit != ?"
+        return f"{own}.{record.revision}" if self._query(sql, (own, record.visit)) else own
+
+    def _drop_unused(self, person: int) -> None:
+        unused = "NOT EXISTS (SELECT 1 FROM records WHERE spot_uid = spots.uid)"
+        self._query(f"DELETE FROM spots WHERE person = ? AND {unused}", (person,))
+        sql = "DELETE FROM people WHERE id = ? AND NOT EXISTS (SELECT 1 FROM visits WHERE person = people.id)"
+        self._query(sql, (person,))
