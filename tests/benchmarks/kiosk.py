@@ -26,6 +26,7 @@ from kiosk_support.kiosks import PASSWORD, real_serve
 from lesionscope.camera.drawings import draw
 from lesionscope.records.accounts import Accounts
 from lesionscope.records.database import Database
+from lesionscope.records.visit_tables import VisitTables
 from lesionscope.sites import SITES
 
 FRAME = (2304, 1296)  # Camera Module 3's binned mode
@@ -34,6 +35,8 @@ SEARCHES = {
     "List, first page": "",
     "Search for one old person code": "?q=p-000007",
     "Search that matches nothing": "?q=nobody",
+    "A filter that every visit meets": "?site=skin",
+    "Urgent visits, with counts for all dates": "?urgent=yes&since=2001-01-01",
     "Four filters that match nothing": "?site=skin&since=2001-01-01&until=2999-01-01&confirmed=yes",
 }
 missed = []
@@ -142,7 +145,8 @@ def multiply_records(data_dir, count):
         changed = {
             "id": "n",
             "uid": "lower(hex(randomblob(12)))",
-            "visit": "'visit' || n",
+            "visit": "printf('%024x', n * 2654435761 % 4294967296)",
+            "spot_uid": "''",
             "taken_at": f"date('now', 'localtime', ((n - {count}) / 200) || ' days') || 'T12:00:00+00:00'",
             **dict.fromkeys(("person_code", "person_key", "search_text"), "printf('p-%06d', n)"),
         }
@@ -152,6 +156,9 @@ def multiply_records(data_dir, count):
         )
         database.query(f"{numbers} INSERT INTO records SELECT {values} FROM numbers", dict(model))
         database.query("INSERT INTO details SELECT id, ? FROM records", (model["json"],))
+        start = time.process_time()
+        VisitTables(database.query).rebuild()
+        report("Working out every visit, as an upgrade does", time.process_time() - start, "s")
         for (uid,) in database.query("SELECT uid FROM records"):
             (folder := data_dir / "photos" / uid[:2]).mkdir(exist_ok=True)
             (folder / f"{uid}.jpg").write_bytes(bytes(1000))

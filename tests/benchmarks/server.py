@@ -114,7 +114,7 @@ def screening(served, data_dir, token):
             for _ in range(3 * ROUNDS):
                 post("/captures", "application/json", b'{"site": "skin", "keep": true}')
             report("Peak memory, screening frames", megabytes(served, "VmHWM"), "MB", at_most=200)
-            for site in ROUNDS * SITES:
+            for site in ROUNDS * [*SITES]:
                 upload(site, near[site])
             report("Peak memory, then 12-megapixel JPEGs", megabytes(served, "VmHWM"), "MB", at_most=200)
             for _ in range(ROUNDS):

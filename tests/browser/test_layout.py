@@ -7,8 +7,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from kiosk_support.kiosks import PASSWORD
-from kiosk_support.stand_ins import BLACK, drawing, stage_second_opinion
+from kiosk_support.kiosks import PASSWORD, a_record
+from kiosk_support.stand_ins import BLACK, drawing, encoded, stage_second_opinion
 from kiosk_support.taps import send_answers
 
 SIZES = {"kiosk": (800, 480), "portrait": (720, 1280), "phone": (360, 740), "desktop": (1440, 900)}
@@ -23,6 +23,19 @@ FAULTS = """(mustFit) => {
     for (const target of document.querySelectorAll("a, button, input, select, textarea, summary")) {
         const {width, height} = target.getBoundingClientRect();
         if (target.checkVisibility() && Math.min(width, height) < 47.9) faults.push("small: " + name(target));
+    }
+    for (const part of document.querySelectorAll("main *, nav *")) {
+        const {left, right, width} = part.getBoundingClientRect();
+        if (!width || !part.checkVisibility() || part.closest("svg, select, .timeline")) continue;
+        if (left < -1 || right > innerWidth + 1) faults.push("off the side: " + name(part));
+        const holdsText = [...part.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+        if (holdsText && part.clientWidth && part.scrollWidth > part.clientWidth + 1) faults.push("cut: " + name(part));
+    }
+    const overPhoto = [...document.querySelectorAll(".viewfinder :is(.advice, .hint, .tag, .own-camera), .flash")];
+    for (const [one, other] of overPhoto.flatMap((one, at) => overPhoto.slice(at + 1).map((other) => [one, other]))) {
+        const [a, b] = [one, other].map((part) => part.getBoundingClientRect());
+        const meet = a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+        if (meet) faults.push("covered: " + name(one) + name(other));
     }
     return faults;
 }"""
@@ -64,6 +77,7 @@ def test_the_pages_of_a_visit(urls, open_page, kiosk, language):
         language=language, clinic_name="Riverside Health Post", referral_text=directions[:200]
     )
     kiosk.change_calibration(mm_per_pixel={"skin": 0.05})
+    kiosk.store.add(a_record(person_code="A-1042", region="scalp"), encoded(drawing()))
     page = open_page(urls.screen)
     inspector = Inspector(page, language)
     click, look, camera = inspector.click, inspector.look, kiosk.feed.camera
@@ -83,12 +97,21 @@ def test_the_pages_of_a_visit(urls, open_page, kiosk, language):
     send_answers(page)
     look("result-retake")
     camera.scene = drawing()
+    for target in ("[value=another]", "[value=arm]", "#shutter button"):
+        click(target)
+    send_answers(page)
+    look("result-incomplete")
+    click("[href$=options]")
+    page.click("summary")
+    look("options", must_fit=["kiosk"])
+    click("#options .primary")
+    camera.scene = drawing()
     stage_second_opinion(kiosk, "skin", 0.02)
-    click("[value=retake]")
+    click("[value=spot-1]")
     look("photo")
     click("#shutter button")
     look("result-clear")
-    kiosk.screeners["skin"].risk = 0.9
+    kiosk.screeners["skin"].risk, kiosk.screeners["skin"].lesser_spots = 0.9, 1
     click("[value=retake]")
     click("#shutter button")
     look("result-refer")
@@ -111,7 +134,7 @@ def test_the_pages_of_a_visit(urls, open_page, kiosk, language):
     click("[value=another]")
     click("[value=scalp]")
     click("#shutter button")
-    send_answers(page, neck_lump="yes")
+    send_answers(page, bleeding_does_not_stop="yes")
     look("result-urgent")
     click("[href$=earlier]")
     look("sign-in")
@@ -143,20 +166,34 @@ def test_the_pages_of_the_network_view(urls, open_page, kiosk, language):
     inspector.click("[name=keep][value=yes]")
     inspector.click("[value=arm]")
     inspector.look("photo-phone")
+    for data in (encoded(BLACK), b"no photo"):
+        with page.expect_navigation():
+            page.locator("[capture]").set_input_files(
+                {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": data}
+            )
+        if page.locator(".question").count():
+            send_answers(page, grows="yes")
+            inspector.click("[value=retake]")
+        inspector.look(f"photo-phone-again-{len(data)}", devices=["kiosk", "phone"])
     inspector.click("[formaction$=camera]")
     inspector.click("#shutter button")
-    send_answers(page, grows="yes")
-    inspector.click("[value=retake]")
-    inspector.click("#shutter button")
+    kiosk.store.add(a_record(person_code="a 1042"), None)
+    kiosk.store.review(
+        kiosk.store.get(2), {"referral_status": "missed", "diagnosis": "melanoma"}, "supervisor"
+    )
+    kiosk.accounts.add_token("district laptop", "viewer")
 
     set_up = ("", "/camera", "/colour", "/scale", "/models", "/network", "/users", "/tokens", "/log")
-    for path in ("/records?site=skin", "/records/1", "/records/1/erase", "/camera", "/nowhere"):
+    for path in ("/records?site=skin", "/records/2", "/records/1/erase", "/password", "/camera", "/nowhere"):
         page.goto(path)
         inspector.look(path.partition("?")[0][1:].replace("/", "-"), must_fit=())
     for path in set_up:
         page.goto("/setup" + path)
         page.locator(".shipped").evaluate_all("lists => lists.forEach(list => list.open = true)")
         inspector.look("setup" + path.replace("/", "-"), must_fit=())
+    page.goto("/setup/users")
+    inspector.click("[name=remove][value=viewer]")
+    inspector.look("setup-remove", must_fit=())
     assert inspector.faults == []
 
 
@@ -166,7 +203,7 @@ def test_the_pages_of_a_kiosk_in_trouble(urls, open_page, kiosk, language):
     kiosk.feed.camera.kind = "practice"  # whose notice shares the start page
     kiosk.database.found_damaged("database disk image is malformed")
     kiosk.housekeeper.do_round()
-    kiosk.save_failed = True
+    kiosk.visits.save_failed = True
     page = open_page(urls.screen)
     inspector = Inspector(page, language)
     expect(page.locator(".kiosk-problem")).to_have_count(1)

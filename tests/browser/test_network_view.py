@@ -18,7 +18,7 @@ CODE, NOTE = "=1+<img src=x onerror=alert(1)>", "@SUM(A1) </textarea><script>ale
 
 def download(page, name):
     with page.expect_download() as started:
-        page.get_by_role("link", name=name).click()
+        page.get_by_role("button", name=name).click()
     return started.value.path().read_bytes()
 
 
@@ -35,7 +35,7 @@ def test_a_supervisor_follows_confirms_exports_and_erases(screen, urls, open_pag
     rows = laptop.locator("#rows li")
     expect(rows.first).to_contain_text("Waiting")  # with no reload
     expect(rows.first).to_contain_text(CODE)
-    expect(laptop.locator(".counts dd")).to_have_text(["2", "1", "0", "1", "2", "0"])
+    expect(laptop.locator(".counts dd")).to_have_text(["2", "1", "0", "0", "1", "2", "0"])
     tap(screen, "Referral slip")
     expect(screen.locator(".slip")).to_contain_text(CODE)
 
@@ -64,8 +64,7 @@ def test_a_supervisor_follows_confirms_exports_and_erases(screen, urls, open_pag
     tap(laptop, "Erase all of this person’s records (1)")
     expect(rows).to_have_count(1)
     assert [record.person_code for record in stored(kiosk)] == ["B-2"]
-    screen.reload()  # the erased person's slip was still on the kiosk
-    expect(screen.locator("h1")).to_have_text("Skin and tongue screening")
+    expect(screen.locator("h1")).to_have_text("Skin and tongue screening")  # in place of their slip
 
     laptop.goto("/setup/log")
     for action in ("Failed to sign in", "Viewed a photo: 2", "Exported: csv", "Exported: zip", "Erased: 2"):

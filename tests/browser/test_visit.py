@@ -55,13 +55,14 @@ def test_a_dermoscopy_visit_with_a_retake_that_cannot_undo_its_referral(screen, 
     kiosk.screeners["dermoscopy"].risk = 0.01
     tap(screen, "Retake")
     tap(screen, "Take photo")
-    expect_outcome(screen, "refer", "cannot undo")
+    expect_outcome(screen, "refer", "signs that a clinician should look at")
+    expect(screen.locator(".this-spot")).to_contain_text("cannot undo")
     assert [(record.site, record.outcome) for record in stored(kiosk)] == [("dermoscopy", "refer")] * 2
 
     tap(screen, "Another spot")
     choose(screen, "Leg")
     tap(screen, "Take photo")
-    expect(screen.locator("[name=child]")).to_have_count(0)  # already asked in this visit
+    expect(screen.locator("[name=child], [name=neck_lump]")).to_have_count(0)  # already asked in this visit
     send_answers(screen)
     expect_outcome(screen, "refer", "That referral stands")
     expect(screen.locator(".this-spot")).to_have_attribute("data-outcome", "no_warning_signs")
@@ -104,7 +105,7 @@ def test_a_retake_with_live_hints_and_zoom(screen, kiosk):
     expect(screen.locator(".preview img")).to_have_js_property("naturalWidth", 320)
     tap(screen, "Take photo")
     send_answers(screen)
-    expect_outcome(screen, "retake", "too dark")
+    expect_outcome(screen, "incomplete", "too dark")
     expect(screen.locator(".measures")).to_have_count(0)
 
     tap(screen, "Retake")
@@ -119,7 +120,7 @@ def test_three_failed_tries_refer(screen, kiosk):
     kiosk.feed.camera.scene = BLACK
     screen_a_spot(screen)
     for _ in range(2):
-        expect_outcome(screen, "retake")
+        expect_outcome(screen, "incomplete")
         tap(screen, "Retake")
         tap(screen, "Take photo")
     expect_outcome(screen, "refer", "could not be assessed")
@@ -169,26 +170,47 @@ def test_the_longest_slip_prints_on_one_page(screen, kiosk):
         tap(screen, "Take photo")
         send_answers(screen, bleeds="yes", grows="yes", changes="yes", does_not_heal="yes")
     tap(screen, "Referral slip")
-    expect(screen.locator(".slip")).to_contain_text("Foot, Neck")
+    expect(screen.locator(".slip")).to_contain_text("6. Skin · Neck")
     expect(screen.get_by_text("not a certified medical device")).to_have_count(1)
     for paper in ("A4", "Letter"):
         assert len(re.findall(rb"/Type\s*/Page\b", screen.pdf(format=paper))) == 1
 
 
-def test_earlier_photos_need_a_sign_in_and_show_the_change_in_millimetres(screen, kiosk):
+def test_a_returning_persons_spot_is_chosen_after_a_sign_in_and_compared_with_itself(screen, kiosk):
     kiosk.change_calibration(mm_per_pixel={"skin": 0.05})
-    screen_a_spot(screen, code="ab-12")
-    expect(screen.locator(".measures")).to_contain_text("6.0 mm")
-    tap(screen, "Next person")
+    for code, kiosk.screeners["skin"].diameter_px in (("ab-12", 120), ("ab-12", 40)):  # two spots on one arm
+        screen_a_spot(screen, code=code)
+        tap(screen, "Next person")
     kiosk.screeners["skin"].diameter_px = 150
     screen_a_spot(screen, code="AB-12")
+    expect(screen.locator(".measures")).to_contain_text("7.5 mm")
     tap(screen, "Earlier photos")
     expect(screen.locator(".picture")).to_have_count(0)
     sign_in(screen, "operator")
-    expect(screen.locator(".picture")).to_have_count(2)
+    expect(screen.locator(".candidate")).to_have_count(2)
+    expect(screen.locator(".timeline")).not_to_contain_text("(+")
+    screen.click(f"[name=spot][value='{stored(kiosk)[0].spot_uid}']")
     expect(screen.locator(".timeline .card").first).to_contain_text("7.5 mm (+1.5)")
+    expect(screen.locator(".picture")).to_have_count(2)
+    tap(screen, "Not the same spot")
+    expect(screen.locator(".candidate")).to_have_count(2)
     tap(screen, "Go back")
     expect_outcome(screen, "no_warning_signs")
+
+
+def test_of_several_spots_in_a_photo_the_gravest_is_marked(screen, kiosk):
+    kiosk.screeners["skin"].lesser_spots = 1
+    sign_in(screen, "operator")
+    screen_a_spot(screen)
+    for path in ("/visit", "/records/1"):
+        screen.goto(path)
+        expect(screen.locator(".several-spots")).to_contain_text(
+            "2. The result is about the one with the solid"
+        )
+        plain, faint = (screen.locator(f".outline {kind}").bounding_box() for kind in (".casing", ".other"))
+        assert plain["x"] > faint["x"] + faint["width"]
+    expect(screen.locator("dd", has_text="locator.tflite 0a1b2c3d")).to_be_visible()
+    expect(screen.locator("dd", has_text="0.0.0")).to_be_visible()
 
 
 def test_an_idle_screen_clears_the_visit_and_the_sign_in(screen, kiosk):

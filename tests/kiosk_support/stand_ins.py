@@ -2,6 +2,7 @@
 
 import io
 import time
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -61,6 +62,7 @@ class StagedScreener(Screener):
 
     def __init__(self, site):
         self.site, self.model, self.risk, self.diameter_px = site, f"{site}-staged-1", 0.02, 120.0
+        self.lesser_spots = 0
         self.refer_classes = SITES[site].refer_classes
         self.groups = SITES[site].groups if SITES[site].has_spots else ()
         self.card = {"test_results": {"staged": {"sensitivity": {"value": 0.5, "low": 0, "high": 1, "n": 2}}}}
@@ -70,7 +72,15 @@ class StagedScreener(Screener):
 
     @property
     def about(self):
-        return Model(self.site, self.model, "0.0.0", {}, self.refer_classes, True, self.groups)
+        return Model(
+            self.site,
+            self.model,
+            "0.0.0",
+            {"locator.tflite": "0a1b2c3d"},
+            self.refer_classes,
+            True,
+            self.groups,
+        )
 
     @property
     def manifest(self):
@@ -96,7 +106,10 @@ class StagedScreener(Screener):
             crop=Box(0.3, 0.25, 0.7, 0.75),
             heat_map=lambda: np.outer(np.hanning(7), np.hanning(7)),
         )
-        return Assessment(self.about, (spot,), photo.size)
+        lesser = replace(
+            spot, over_threshold=False, risk=0.001, outline=[(x / 2 - 0.08, y / 2) for x, y in spot.outline]
+        )
+        return Assessment(self.about, (*[lesser] * self.lesser_spots, spot), photo.size)
 
 
 class StagedModels(ActiveModels):

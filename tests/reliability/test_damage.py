@@ -115,6 +115,18 @@ def test_damaged_details_cost_no_referral_and_the_supervisor_decides_about_the_f
         assert set_aside_copies(folder) == []
 
 
+def test_losing_the_list_of_tables_loses_no_record(folder, sound):
+    spoil_page_with(folder, b"CREATE TABLE details")
+    with staged_kiosk(folder) as kiosk:
+        assert looked_over(kiosk) == sound[1] and kiosk.accounts.has_supervisor()
+
+
+def test_a_decision_that_is_lost_is_worked_out_again(folder, sound):
+    spoil_page_with(folder, b'"kind":"flagged_photo"')
+    with staged_kiosk(folder) as kiosk:
+        assert looked_over(kiosk) == sound[1] and set_aside_copies(folder)
+
+
 def test_whichever_page_is_damaged_what_comes_back_is_true_and_no_photo_is_deleted(sound, tmp_path):
     pages, chance = (sound[0] / "kiosk.sqlite").stat().st_size // PAGE, random.Random(1)
     true, whole = {record.uid: record for record in sound[1]}, []

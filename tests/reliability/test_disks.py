@@ -4,7 +4,7 @@ import resource
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -34,8 +34,10 @@ class Card:
             check=True,
         )
 
-    def fill(self):
+    def fill(self, reserve_too=True):
         self.remount("size=4m")
+        if reserve_too:
+            (self.seen_from_here / "data/reserve").unlink()
         with suppress(OSError):
             (self.seen_from_here / "filler").write_bytes(bytes(5_000_000))
         assert shutil.disk_usage(self.seen_from_here).free == 0
@@ -105,14 +107,37 @@ def test_a_card_that_fills_warns_early_keeps_room_to_erase_and_carries_on(card):
         assert kept["saved"]
 
         card.remount("size=19m")
-        assert problems(served) == ["disk_full"] and not send_photo(served.api, PHOTO).json["saved"]
+        assert (
+            problems(served) == ["disk_full"]
+            and (bare := send_photo(served.api, PHOTO).json)["photo_missing"]
+        )
+        assert bare["saved"] and served.api.delete(f"/api/v1/records/{bare['id']}").status_code == 200
         assert served.api.put("/api/v1/models/skin", data=b"bundle").status_code == 507
         assert served.api.delete(f"/api/v1/records/{first['id']}").json == {"erased": 1}
 
-        card.fill()
-        worker = check_that_all_but_saving_works(served, kept, "storage is full")
-        card.mend()
-        check_that_it_carries_on(served, kept, worker)
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_card_that_fills_during_a_visit_keeps_its_decision_without_the_photo(card, restart):
+    with ExitStack() as stack:
+        worker = Visitor((served := stack.enter_context(card.serve())).app)
+        worker.begin()
+        worker.post("/visit/capture")
+        worker.answer()
+        if restart:
+            stack.close()
+        card.fill(reserve_too=False)
+        if restart:
+            worker = Visitor((served := stack.enter_context(card.serve())).app)
+            worker.get("/")
+        worker.post("/visit/next", wish="another")
+        worker.post("/visit/site", site="skin", region="leg")
+        worker.post("/visit/capture")
+        assert "Saved without its photo." in worker.answer(bleeding_does_not_stop="yes").text
+        assert all(send_photo(served.api, PHOTO).json["saved"] for _ in range(200 if LONG_RUN else 30))
+        records, photos = exported(served.api)
+        *_, second, first = records.values()
+        assert (first["visit_outcome"], second["urgent"], list(photos)) == ("refer", True, [first["uid"]])
+        assert "the photo was not kept" in Visitor(served.app, "supervisor").get("/records/2").text
 
 
 @pytest.mark.parametrize(("fault", "stop"), STARTS if LONG_RUN else STARTS[1:3])

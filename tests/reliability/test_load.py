@@ -100,8 +100,8 @@ def test_the_screen_works_while_uploads_are_stuck_and_those_left_over_are_told_b
         kiosk.accounts.add_token("t", "operator"),
         threading.Event(),
     )
-    screen, photo = screener.screen, small_photo()
-    monkeypatch.setattr(screener, "screen", lambda photo: release.wait() and screen(photo))
+    assess, photo = screener.assess, small_photo()
+    monkeypatch.setattr(screener, "assess", lambda photo: release.wait() and assess(photo))
     with (
         serving(create_app(kiosk), "127.0.0.1", 0) as own,
         serving(create_app(kiosk, network=True), "127.0.0.1", 0) as port,

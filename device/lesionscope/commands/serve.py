@@ -43,6 +43,7 @@ def serve(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only idle; read as NumPy loads
     # Imported here so that --help answers at once.
     from lesionscope.camera.choice import choose_camera
+    from lesionscope.imaging.formats import share_a_small_machine
     from lesionscope.kiosk.active_models import ActiveModels
     from lesionscope.kiosk.kiosk import Kiosk
     from lesionscope.kiosk.watchdog import ask_for_time, start_watchdog
@@ -60,6 +61,7 @@ def serve(
         screen_port = (port + 1) % 65536 if lan and port else port
     logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.WARNING)
     keep_heap_small()
+    share_a_small_machine()
     stopping = threading.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: stopping.set())

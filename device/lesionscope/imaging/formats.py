@@ -61,9 +61,12 @@ _PEAK_BYTES_A_PIXEL = {
     "TIFF": 8,
     "DICOM": 16,
 }
+_IN_STRIPS_BYTES_A_PIXEL = 2.7  # the halved photo, and the copies that storing it takes
 _MAX_HELD_MEGASAMPLES = 165  # of two bytes each: 110 megapixels with colour at half size, as phones save it
 _ALWAYS_FITS = 32_000_000  # bytes
 _MEMORY_REPORT = Path("/proc/meminfo")
+_SMALL_MACHINE, _SMALL_MACHINES_SHARE = 2**29, 390_000_000  # which leaves a little for work beside decoding
+_ceiling: int | None = None
 
 
 class UnsupportedKindError(Exception):
@@ -100,7 +103,9 @@ def check_file_size(length: int, name: str) -> None:
         raise PhotoError(f"{name}: the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
 
 
-def check_pixels(size: tuple[int, int], kind: str, name: str, held_samples_per_pixel: float = 0) -> None:
+def check_pixels(
+    size: tuple[int, int], kind: str, name: str, held_samples_per_pixel: float = 0, in_strips: bool = False
+) -> None:
     (width, height), megapixels, subject = size, MAX_MEGAPIXELS[kind], kind
     if held_samples_per_pixel:
         megapixels, subject = int(_MAX_HELD_MEGASAMPLES / held_samples_per_pixel), "this progressive JPEG"
@@ -109,13 +114,27 @@ def check_pixels(size: tuple[int, int], kind: str, name: str, held_samples_per_p
         raise PhotoError(f"{too_large} {megapixels} megapixels for {subject}")
     if max(size) > MAX_SIDE:
         raise PhotoError(f"{too_large} {MAX_SIDE:,} a side")
-    _check_memory(width * height * (_PEAK_BYTES_A_PIXEL[kind] + 2 * held_samples_per_pixel), name)
+    bytes_a_pixel = _IN_STRIPS_BYTES_A_PIXEL if in_strips else _PEAK_BYTES_A_PIXEL[kind]
+    _check_memory(width * height * (bytes_a_pixel + 2 * held_samples_per_pixel), name)
+
+
+def share_a_small_machine() -> None:
+    """From now on, refuses a photo that would take this process past 400 MB on a machine of 512."""
+    global _ceiling
+    if _MEMORY_REPORT.exists() and _reported(_MEMORY_REPORT, "MemTotal") <= _SMALL_MACHINE:
+        _ceiling = _SMALL_MACHINES_SHARE
+
+
+def _reported(path: Path, name: str) -> int:
+    return 1024 * int(path.read_text().partition(f"{name}:")[2].split()[0])
 
 
 def _check_memory(needed: float, name: str) -> None:
     """Linux grants memory that it does not have, and then kills the process: on a small Pi, the kiosk."""
     if needed > _ALWAYS_FITS and _MEMORY_REPORT.exists():
-        free = 1024 * int(_MEMORY_REPORT.read_text().partition("MemAvailable:")[2].split()[0])
+        free = _reported(_MEMORY_REPORT, "MemAvailable")
+        if _ceiling:
+            free = min(free, max(0, _ceiling - _reported(Path("/proc/self/status"), "VmRSS")))
         if needed > free:
             raise PhotoError(
                 f"{name}: decoding it takes {needed / 1e6:.0f} MB and this machine has {free / 1e6:.0f} MB "

@@ -15,7 +15,7 @@ from PIL import Image
 
 from lesionscope.arrays import Rgb
 from lesionscope.errors import PhotoError
-from lesionscope.imaging import formats
+from lesionscope.imaging import formats, png
 from lesionscope.imaging.colour_spaces import ToSrgb, plain_rgb, srgb_conversion
 from lesionscope.imaging.dicom import dicom_picture
 from lesionscope.imaging.formats import SUFFIXES as SUFFIXES
@@ -86,6 +86,14 @@ class _DecodedPhoto(Photo):
         self.size = orientation.upright_size(image.size)
         reduction = 2 if image.width * image.height > _HALVED_OVER else 1
         self._rgb = _upright_rgb(image, orientation, self.size, (0, 0, *self.size), reduction)
+
+
+class _HalvedPng(Photo):
+    def __init__(self, file: BinaryIO, image: Image.Image) -> None:
+        self._to_srgb, half = srgb_conversion(image), png.halved(file, image)
+        orientation = Orientation.of(half)
+        self.size, size = orientation.upright_size(image.size), orientation.upright_size(half.size)
+        self._rgb = _upright_rgb(half, orientation, size, (0, 0, *size))
 
 
 class _Detail(NamedTuple):
@@ -220,6 +228,13 @@ def _read(file: BinaryIO, name: str) -> Photo:
             case _ if kind not in formats.MAX_MEGAPIXELS:
                 raise UnsupportedKindError(kind)
         with Image.open(file, formats=[kind]) as image:
+            if (
+                kind == "PNG"
+                and image.width * image.height > _HALVED_OVER
+                and png.can_be_halved(start, image)
+            ):
+                formats.check_pixels(image.size, kind, name, in_strips=True)
+                return _HalvedPng(file, image)
             formats.check_pixels(image.size, kind, name)
             return _DecodedPhoto(image)
 

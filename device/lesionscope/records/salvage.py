@@ -2,12 +2,14 @@
 
 import json
 import re
+import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from lesionscope.files import open_private
 from lesionscope.records.connections import connect, migrate, reserve_numbers, schema_version, table_names
 from lesionscope.records.record import LOST_DETAILS, UID
 from lesionscope.records.settings import Settings
@@ -15,16 +17,14 @@ from lesionscope.records.visit_tables import VisitTables
 from lesionscope.shapes import ShapeError, parse_json
 
 _BATCH = 200
+_PAGE_BYTES, _HEADER_BYTES = 4096, 100
+_TOLERANT = "PRAGMA writable_schema = ON"  # makes SQLite read a file that is cut short
 _MOST_MISSES = 20_000  # in a row, before the rest of a table counts as unreadable
 
 
 def salvage(damaged: Path | None, new: sqlite3.Connection) -> None:
     """`new` is empty. It ends whole, with whatever rows were readable."""
-    version = None
-    with closing(connect(damaged, "mode=ro") if damaged else connect(":memory:")) as old:
-        with suppress(sqlite3.Error):
-            old.execute("PRAGMA writable_schema = ON")  # makes SQLite read a file that is cut short
-            version = schema_version(old) or None
+    with _opened(damaged) as (old, version):
         migrate(new, version)
         with new:
             new.execute("BEGIN")
@@ -37,6 +37,45 @@ def salvage(damaged: Path | None, new: sqlite3.Connection) -> None:
     with new:
         new.execute("BEGIN")
         VisitTables.on(new).rebuild()
+
+
+@contextmanager
+def _opened(damaged: Path | None) -> Iterator[tuple[sqlite3.Connection, int | None]]:
+    """With the version of the schema by which it can be read, if any."""
+    version = None
+    with closing(connect(damaged, "mode=ro") if damaged else connect(":memory:")) as old:
+        with suppress(sqlite3.Error):
+            old.execute(_TOLERANT)
+            version = schema_version(old) or None
+        if not (damaged and version) or _knows_its_records(old):
+            yield old, version
+            return
+    # The list of tables has outgrown the first page, and was lost. Those of schema 1 start on the same pages
+    # in every file, and visits can be worked out from them.
+    copy = damaged.with_name("with-schema-1")
+    try:
+        with (
+            closing(connect(":memory:")) as first,
+            damaged.open("rb") as source,
+            open_private(copy, "wb") as file,
+        ):
+            migrate(first, 1)
+            file.write(
+                source.read(_PAGE_BYTES)[:_HEADER_BYTES] + first.serialize()[_HEADER_BYTES:_PAGE_BYTES]
+            )
+            shutil.copyfileobj(source, file)
+        with closing(connect(copy, "mode=ro&immutable=1")) as old:
+            old.execute(_TOLERANT)
+            yield old, 1
+    finally:
+        copy.unlink(missing_ok=True)
+
+
+def _knows_its_records(old: sqlite3.Connection) -> bool:
+    with suppress(sqlite3.Error, UnicodeDecodeError):
+        old.execute("SELECT * FROM records, details, users LIMIT 0")
+        return True
+    return False
 
 
 def _readable_rows(old: sqlite3.Connection, table: str) -> Iterator[tuple[Any, ...]]:

@@ -38,7 +38,7 @@ _SUPERVISORS_KEYS = ("label", "probabilities")
 class _Screening(Struct):
     """Every other field is an answer, which the triage checks."""
 
-    site: Literal[*SITES]  # type: ignore[valid-type]
+    site: str
     region: Literal[tuple(words.REGIONS)] | None = None  # type: ignore[valid-type]
     view: Literal[tuple(words.VIEWS)] | None = None  # type: ignore[valid-type]
     keep: bool | None = None
@@ -47,6 +47,7 @@ class _Screening(Struct):
     zoom: Annotated[int, Meta(ge=min(ZOOMS), le=max(ZOOMS))] = 1
 
     def __post_init__(self) -> None:
+        self.site = _among("site", self.site, SITES)
         self.person_code = self.person_code and person_code_of(self.person_code)
 
     @property
