@@ -53,7 +53,7 @@ test: $(DEVICE)/.ready
 endif
 
 test-long: $(DEV)/.ready
-	LONG_RUN=1 $(DEV)/bin/pytest -s tests/reliability $(ARGS)
+	LONG_RUN=1 $(DEV)/bin/pytest -s tests/reliability tests/web/test_one_verdict.py $(ARGS)
 
 # These two need root, and the Debian packages that .ci/run names.
 test-arm test-deploy: test-%: $(DEV)/.ready

@@ -17,7 +17,8 @@ FAULTS = """(mustFit) => {
     const name = (element) => element.outerHTML.slice(0, 90);
     if (root.scrollWidth > innerWidth) faults.push("scrolls sideways");
     if (mustFit && root.scrollHeight > innerHeight) faults.push("scrolls down");
-    for (const part of document.querySelectorAll("main > :not(.slip), .verdict, button, .button, .choice")) {
+    const boxes = "main > :not(.slip, .review), .verdict, button, .button, .choice";
+    for (const part of document.querySelectorAll(boxes)) {
         if (part.scrollHeight > part.clientHeight + 2) faults.push("overflows: " + name(part));
     }
     for (const target of document.querySelectorAll("a, button, input, select, textarea, summary")) {
@@ -28,11 +29,19 @@ FAULTS = """(mustFit) => {
         const {left, right, width} = part.getBoundingClientRect();
         if (!width || !part.checkVisibility() || part.closest("svg, select, .timeline")) continue;
         if (left < -1 || right > innerWidth + 1) faults.push("off the side: " + name(part));
-        const holdsText = [...part.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
-        if (holdsText && part.clientWidth && part.scrollWidth > part.clientWidth + 1) faults.push("cut: " + name(part));
+        const texts = [...part.childNodes].filter((node) => node.nodeType === 3 && node.data.trim());
+        const isCut = texts.length && part.clientWidth && part.scrollWidth > part.clientWidth + 1;
+        if (isCut) faults.push("cut: " + name(part));
+        for (const text of part.closest("code, pre, textarea") ? [] : texts) {
+            for (const word of text.data.matchAll(/\\p{L}+/gu)) {
+                const range = new Range();
+                range.setStart(text, word.index), range.setEnd(text, word.index + word[0].length);
+                if (range.getClientRects().length > 1) faults.push("broken word: " + word[0]);
+            }
+        }
     }
-    const overPhoto = [...document.querySelectorAll(".viewfinder :is(.advice, .hint, .tag, .own-camera), .flash")];
-    for (const [one, other] of overPhoto.flatMap((one, at) => overPhoto.slice(at + 1).map((other) => [one, other]))) {
+    const layers = [...document.querySelectorAll(".advice, .hint, .preview .tag, .own-camera, .flash")];
+    for (const [one, other] of layers.flatMap((one, at) => layers.slice(at + 1).map((next) => [one, next]))) {
         const [a, b] = [one, other].map((part) => part.getBoundingClientRect());
         const meet = a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
         if (meet) faults.push("covered: " + name(one) + name(other));

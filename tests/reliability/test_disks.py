@@ -153,6 +153,20 @@ def test_a_kiosk_starts_and_can_be_backed_up_on_a_card_that_takes_no_writes(card
         check_that_it_carries_on(served, kept, worker)
 
 
+def test_an_old_folder_on_a_full_card_screens_and_is_upgraded_once_there_is_room(card):
+    shutil.rmtree(data := card.seen_from_here / "data")
+    shutil.copytree(Path(__file__).with_name("release-0.2.0") / "data", data)
+    card.fill(reserve_too=False)
+    with card.serve() as served:
+        worker = Visitor(served.app)
+        worker.begin()
+        worker.post("/visit/capture")
+        assert "NOT SAVED" in worker.answer().text
+        card.mend()
+        assert "Saved." in worker.get("/visit").text
+        assert "Visits: 8" in Visitor(served.app, "viewer").get("/records").text
+
+
 def test_a_card_that_starts_to_refuse_writes_in_use(field):
     """As when the kernel gives up on a worn card: files that are open cannot be written either."""
     with field.serve(stderr=subprocess.DEVNULL) as served:

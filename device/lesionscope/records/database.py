@@ -3,14 +3,14 @@
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from lesionscope.errors import LesionscopeError
 from lesionscope.files import private_folder
 from lesionscope.records.connections import WAIT_MS, connect, migrate
-from lesionscope.records.room import can_write, draw_on_reserve, room_problem
+from lesionscope.records.room import RESERVE_BYTES, can_write, draw_on_reserve, room_problem
 
 FILE = "kiosk.sqlite"
 SET_ASIDE = "damaged"  # the folder for databases that were found damaged
@@ -46,7 +46,7 @@ class Database:
         """With `or_stand_in`, an empty, read-only database stands in for one that cannot be read."""
         self.folder, self.path = folder, folder / FILE
         self.damage: str | None = None  # once it is known, nothing more is written
-        self.unscrubbed = False
+        self.unscrubbed, self._room_to_upgrade = False, 0
         self._lock = threading.RLock()
         self._connection, self._waits_for_disk = connect(":memory:"), False
         try:
@@ -148,15 +148,22 @@ class Database:
         problem = room_problem(private_folder(self.folder))
         if problem != "read_only":
             draw_on_reserve(self.folder)
-            with suppress(*((OSError, sqlite3.OperationalError) if problem == "disk_full" else ())):
+            try:
                 self._switch_to(self._connect_to_write())
-                self._waits_for_disk = False
+                self._waits_for_disk, self._room_to_upgrade = False, 0
                 return
+            except (OSError, sqlite3.OperationalError) as error:
+                if problem != "disk_full" and getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_FULL:
+                    raise
         self._waits_for_disk = True
-        self._switch_to(self._connect_to_read())
+        try:
+            self._switch_to(self._connect_to_read())
+        except sqlite3.OperationalError:  # an older file, which cannot be read until it has been migrated
+            self._room_to_upgrade = RESERVE_BYTES + 2 * self.path.stat().st_size
+            raise
 
     def _catch_up_with_disk(self) -> None:
-        if self._waits_for_disk and not self.damage and can_write(self.folder):
+        if self._waits_for_disk and not self.damage and can_write(self.folder, self._room_to_upgrade):
             self.use_stand_in()  # SQLite would share the old connection's read-only index with the new one
             self._open()
 

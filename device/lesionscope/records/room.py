@@ -33,9 +33,9 @@ def require_room(folder: Path, size: int) -> None:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
 
-def can_write(folder: Path) -> bool:
-    """Whether the database could take a change."""
-    return room_problem(folder) != "read_only" and free_bytes(folder) >= _ROOM_FOR_A_SAVE
+def can_write(folder: Path, size: int) -> bool:
+    """Whether the database could take a change, with `size` bytes to spare."""
+    return room_problem(folder) != "read_only" and free_bytes(folder) >= _ROOM_FOR_A_SAVE + size
 
 
 def fill_reserve(folder: Path) -> None:
