@@ -39,7 +39,8 @@ class Shot:
             "heat_map": None if heat is None else np.round(heat.astype(float), 2).tolist(),
         }
         evidence = Evidence.of(record.view, model, assessment, bool(second and second.refers))
-        return cls(record, evidence, second and Evidence.of(record.view, second.model, second.assessment))
+        beside = Evidence.of(record.view, second.model, second.assessment) if second else None
+        return cls(record, evidence, beside)
 
     def take(self, decision: Decision, reported: Reported) -> None:
         """Writes what was decided of this photo into its record."""

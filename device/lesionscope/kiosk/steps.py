@@ -49,8 +49,9 @@ class Steps:
             raise VisitFullError
         assessment = self._screeners[spot.site].assess(photo)
         beside = None if assessment.problem else self._screeners.second_opinion(spot.site).screener
+        second = SecondOpinion.of(beside, photo) if beside else None
         record = visit.new_record(spot, view, source)
-        shot = Shot.of(record, assessment.model, assessment, beside and SecondOpinion.of(beside, photo))
+        shot = Shot.of(record, assessment.model, assessment, second)
         if visit.keep or visit.entrance != "api":
             rgb = photo.pixels(_KEPT_SHORT_SIDE)
             if not visit.keep and (scale := _SHOWN_LONG_SIDE / max(rgb.shape)) < 1:

@@ -90,8 +90,9 @@ class VisitTables:
         for row in self._query(_FOR_A_DECISION, (uid,)):
             answers, by_worker, cause, risk, second = json.decode(row["facts"] or "[null,0,null,null,null]")
             result = {"cause": cause, "risk": risk, "second_opinion": second}
-            details = {"result": result, "answers": answers or {}, "referred_by_worker": bool(by_worker)}
-            records.append(Record(**vars(read_summary(row)) | details))
+            record = Record(**vars(read_summary(row)), result=result, answers=answers or {})
+            record.referred_by_worker = bool(by_worker)
+            records.append(record)
         return inferred_visit(records)
 
     def explain_statuses(self, uid: str) -> None:

@@ -174,12 +174,12 @@ def _triaged(spot: SpotFacts, reported: Reported) -> Iterator[Decision]:
 
 
 def _signs(answers: Mapping[str, str], spot: SpotFacts | None) -> Iterator[Ground]:
-    place = (spot.number, spot.region) if spot else (None, "")
+    number, region = (spot.number, spot.region) if spot else (None, "")
     for sign in signs_in(answers):
         if sign.urgent:
-            yield Ground("urgent_sign", Cause.URGENT_SIGN, *place, answer=sign.name)
+            yield Ground("urgent_sign", Cause.URGENT_SIGN, number, region, answer=sign.name)
         else:
-            yield Ground("reported_sign", Cause.WARNING_SIGN, *place, answer=sign.name)
+            yield Ground("reported_sign", Cause.WARNING_SIGN, number, region, answer=sign.name)
 
 
 def _grounds(spot: SpotFacts, reported: Reported) -> Iterator[Ground]:
