@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 
 from lesionscope.errors import PhotoError
 from lesionscope.imaging import photo, png
@@ -20,7 +20,7 @@ def saved(channels, orientation=1, size=(90, 120)):
     noise = np.random.default_rng(1).integers(0, 9, (*size, channels)).cumsum(0).cumsum(1) // 7
     exif, file = Image.Exif(), io.BytesIO()
     exif[ExifTags.Base.Orientation] = orientation
-    Image.fromarray(noise.astype(np.uint8)).save(file, "PNG", exif=exif)
+    Image.fromarray(noise.astype(np.uint8)).save(file, "PNG", exif=exif if orientation > 1 else None)
     return file.getvalue()
 
 
@@ -37,6 +37,13 @@ def test_it_gives_what_decoding_it_whole_gives(data):
     in_strips, whole = photo.decode_photo(data, "a"), photo.as_photo(Image.open(io.BytesIO(data)))
     assert type(in_strips) is not type(whole) and in_strips.size == whole.size
     assert np.array_equal(in_strips.pixels(), whole.pixels())
+
+
+def test_pillow_never_holds_all_of_its_pixels(monkeypatch):
+    loaded, load = [], PngImagePlugin.PngImageFile.load
+    monkeypatch.setattr(PngImagePlugin.PngImageFile, "load", lambda png: loaded.append(png.size) or load(png))
+    photo.decode_photo(saved(3), "a")
+    assert set(loaded) == {(1, 1)}
 
 
 @pytest.mark.parametrize("fault", ["cut", "noise"])

@@ -14,6 +14,8 @@ from PIL import Image
 from kiosk_support.clients import Visitor, api_client, connection_to, send_photo
 from kiosk_support.field import small_photo
 from lesionscope.camera.drawings import draw
+from lesionscope.errors import PhotoError
+from lesionscope.imaging import formats
 from lesionscope.web import rates
 from lesionscope.web.app import create_app
 from lesionscope.web.entrance import MAX_UPLOADS_A_MINUTE
@@ -86,7 +88,21 @@ def test_what_is_too_large_is_refused_and_a_108_megapixel_photo_is_not(field):
             / 1000
         )
     print(f"\npeak memory {peak:.0f} MB")
-    assert peak < 512
+    assert peak < 400
+
+
+def test_on_a_small_machine_a_photo_that_would_take_the_server_past_its_share_is_refused(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(formats, "_MEMORY_REPORT", report := tmp_path / "meminfo")
+    monkeypatch.setattr(formats, "_ceiling", None)
+    report.write_text("MemTotal: 4000000 kB\nMemAvailable: 480000 kB\n")
+    formats.share_a_small_machine()
+    formats.check_pixels((8000, 6000), "HEIF", "a")
+    report.write_text("MemTotal: 500000 kB\nMemAvailable: 480000 kB\n")
+    formats.share_a_small_machine()
+    with pytest.raises(PhotoError, match="save it smaller"):
+        formats.check_pixels((8000, 6000), "HEIF", "a")
 
 
 def test_an_account_past_its_rate_waits_and_holds_up_no_other(kiosk, monkeypatch):

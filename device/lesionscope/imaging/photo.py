@@ -72,7 +72,13 @@ class Photo:
         return rgb[top:bottom, left:right]
 
     def in_srgb(self, rgb: Rgb) -> Rgb:
-        return self._to_srgb(rgb) if self._to_srgb else rgb
+        if self._to_srgb is None:
+            return rgb
+        # In strips, since a conversion takes several times the memory of its picture.
+        srgb, rows = np.empty(rgb.shape, np.uint8), max(1, 4 * _STRIP_PIXELS // rgb.shape[1])
+        for top in range(0, len(rgb), rows):
+            srgb[top : top + rows] = self._to_srgb(rgb[top : top + rows])
+        return srgb
 
     def _whole(self, short_side: int | None) -> Rgb:
         return self._rgb
@@ -90,8 +96,9 @@ class _DecodedPhoto(Photo):
 
 class _HalvedPng(Photo):
     def __init__(self, file: BinaryIO, image: Image.Image) -> None:
-        self._to_srgb, half = srgb_conversion(image), png.halved(file, image)
-        orientation = Orientation.of(half)
+        half = png.halved(file, image)
+        image.info["exif"] = half.info.get("exif", b"")  # or Pillow would load all the pixels to look for it
+        self._to_srgb, orientation = srgb_conversion(image), Orientation.of(half)
         self.size, size = orientation.upright_size(image.size), orientation.upright_size(half.size)
         self._rgb = _upright_rgb(half, orientation, size, (0, 0, *size))
 

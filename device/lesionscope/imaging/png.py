@@ -29,6 +29,7 @@ def halved(file: BinaryIO, image: Image.Image) -> Image.Image:
     (width, height), stride = image.size, 1 + image.width * len(image.mode)
     half, rows = Image.new("RGB", (-(-width // 2), -(-height // 2))), 2 * max(1, _PIECE_BYTES // width)
     others: list[bytes] = []
+    place = file.tell()
     pieces, inflater = _pixel_data(file, others), zlib.decompressobj()
     above = bytes(
         stride
@@ -49,6 +50,7 @@ def halved(file: BinaryIO, image: Image.Image) -> Image.Image:
     except (StopIteration, zlib.error) as error:
         raise EOFError from error
     half.info = _metadata(others)
+    file.seek(place)
     return half
 
 

@@ -76,7 +76,8 @@ class Steps:
         except (PhotoError, CameraError, VisitFullError) as error:
             if not (visit.is_full and spot.shots):
                 visit.add_no_photo(spot, self._screeners[spot.site].about, view)
-            return error
+            error.__cause__ = error.__context__ = None  # their frames, like its own, hold the whole file
+            return error.with_traceback(None)
         return None
 
     def _give_record(self, visit: Visit, spot: Spot) -> None:
