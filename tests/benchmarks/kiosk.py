@@ -167,7 +167,11 @@ def multiply_records(data_dir, count):
 def search_and_export(served, data_dir):
     laptop, server = Browser(served.network_url, data_dir).sign_in(), psutil.Process(served.process.pid)
     for name, query in SEARCHES.items():
+        before = sum(server.cpu_times()[:2])
         times = [milliseconds(laptop.page, "/records" + query)[0] for _ in range(20)]
+        report(
+            f"{name}, processor time", 1000 * (sum(server.cpu_times()[:2]) - before) / 20, "ms", at_most=100
+        )
         report(f"{name}, slowest of 20", max(times), "ms", at_most=100)
     for kind in ("csv", "zip"):
         before = peak = server.memory_info().rss

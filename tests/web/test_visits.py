@@ -1,5 +1,6 @@
 """What a visit's referral keeps, and what becomes of a visit that is corrected, stopped or cut off."""
 
+import html
 import re
 import sqlite3
 from dataclasses import replace
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 from kiosk_support.clients import Visitor, api_client, send_photo
-from kiosk_support.kiosks import PASSWORD, add_staff, staged_kiosk, stored
+from kiosk_support.kiosks import PASSWORD, a_record, add_staff, staged_kiosk, stored
 from kiosk_support.stand_ins import BLACK, drawing, encoded
 from lesionscope.kiosk import open_visits, progress
 from lesionscope.records.database import StorageError
@@ -205,6 +206,17 @@ def test_a_tongue_is_compared_view_against_view(screen, supervisor, kiosk):
             screen.upload(GOOD)
     changes = re.findall(r"Asymmetry [\d.]+ \((\S+)\)", text(supervisor.get("/records/8/earlier")))
     assert changes == ["+0.01", "+0.02", "+0.03", "+0.04"]
+
+
+@pytest.mark.parametrize("query", ["", "site=skin&visit_outcome=refer"])
+def test_pages_of_visits_join_up_though_their_photos_are_interleaved(supervisor, kiosk, query):
+    with kiosk.database.transaction():
+        for number in (*range(60), *range(60)):
+            kiosk.store.add(a_record(visit=f"v{number}", person_code=f"P{number}"), None)
+    first = supervisor.get(f"/records?{query}")
+    second = supervisor.get(html.unescape(re.search(r'href="(/records\?before[^"]*)', first.text)[1]))
+    assert re.findall(r"P(\d+)", text(first) + text(second)) == [str(number) for number in range(60)][::-1]
+    assert "Visits: 60" in first.text and "Visits: 60" in second.text
 
 
 def test_counts_are_for_the_dates_asked_for(api, supervisor, kiosk):

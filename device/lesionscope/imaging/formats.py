@@ -57,7 +57,7 @@ _PEAK_BYTES_A_PIXEL = {
     "HEIF": 7.5,
     "AVIF": 16,
     "WEBP": 16.5,
-    "BMP": 5,
+    "BMP": 8,
     "TIFF": 8,
     "DICOM": 16,
 }

@@ -45,8 +45,10 @@ def halved(file: BinaryIO, image: Image.Image) -> Image.Image:
             strip = Image.frombytes(image.mode, (width, count + 1), zlib.compress(data, 0), "zip", image.mode)
             above = b"\0" + strip.crop((0, count, width, count + 1)).tobytes()
             half.paste(plain_rgb(strip.crop((0, 1, width, count + 1))).reduce(2), (0, top // 2))
-        for _ in pieces:  # metadata may follow the pixels
-            pass
+        for piece in (b"", *pieces):  # on to the pixels' checksum, and any metadata that follows them
+            inflater.decompress(inflater.unconsumed_tail + piece, _PIECE_BYTES)
+        if not inflater.eof:
+            raise EOFError
     except (StopIteration, zlib.error) as error:
         raise EOFError from error
     half.info = _metadata(others)

@@ -60,12 +60,15 @@ class Filters(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
             )
         return " AND ".join(of_record) or "1", values
 
-    def visit_sql(self) -> tuple[str, dict[str, Any]]:
-        """A condition on `visits`, met by those that have a matching record. `before` is left out."""
+    def visit_queries(self) -> tuple[list[str], dict[str, Any]]:
+        """Each gives a JSON array of visits' numbers, and a visit matches if all do. `before` is left out."""
         of_record, of_visit, values = replace(self, before=None)._conditions()
+        queries = []
         if of_record:
-            of_visit.append(f"id IN (SELECT visit_id FROM records WHERE {' AND '.join(of_record)})")
-        return " AND ".join(of_visit) or "1", values
+            queries.append(f"SELECT json_group_array(visit_id) FROM records WHERE {' AND '.join(of_record)}")
+        if of_visit:
+            queries.append(f"SELECT json_group_array(id) FROM visits WHERE {' AND '.join(of_visit)}")
+        return queries, values
 
     def _conditions(self) -> tuple[list[str], list[str], dict[str, Any]]:
         values = plain(self)

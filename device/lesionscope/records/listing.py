@@ -1,6 +1,7 @@
 """Reading visits: the list, the counts, and who else has nearly the same code."""
 
 import json
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date
 
@@ -39,19 +40,8 @@ class Listing:
 
     def visits(self, filters: Filters, limit: int) -> tuple[list[VisitRow], int]:
         """The newest visits in which a record matches, and how many do in all, whatever `before` is."""
-        condition, values = filters.visit_sql()
-        [(total, numbers)] = self._database.query(
-            f"""
-            WITH matching AS {"NOT" if condition == "1" else ""} MATERIALIZED
-                (SELECT id FROM visits WHERE {condition})
-            SELECT (SELECT count(*) FROM matching), (SELECT json_group_array(id) FROM (
-                SELECT id FROM matching WHERE id < coalesce(:before, 1e18) ORDER BY id DESC LIMIT :limit
-            ))
-            """,
-            values | {"before": filters.before, "limit": limit},
-        )
-        rows = (self._row("id", number) for number in sorted(json.loads(numbers), reverse=True))
-        return [row for row in rows if row], total
+        numbers, total = self._numbers(filters, limit)
+        return [row for number in numbers if (row := self._row("id", number))], total
 
     def visit(self, uid: str) -> VisitRow | None:
         return self._row("uid", uid)
@@ -77,6 +67,17 @@ class Listing:
             WHERE near_key = ? AND near_key != '' AND key != ? ORDER BY code
         """
         return [(other, number) for other, number in self._database.query(sql, (near_key(code), fold(code)))]
+
+    def _numbers(self, filters: Filters, limit: int) -> tuple[list[int], int]:
+        query, (queries, values) = self._database.query, filters.visit_queries()
+        if not queries:
+            sql = "SELECT id FROM visits WHERE id < coalesce(?, 1e18) ORDER BY id DESC LIMIT ?"
+            [(total,)] = query("SELECT count(*) FROM visits")
+            return [number for (number,) in query(sql, (filters.before, limit))], total
+        # As sets in Python, 100,000 numbers take half the time that SQLite's temporary tables do.
+        numbers = sorted(set.intersection(*(set(json.loads(query(sql, values)[0][0])) for sql in queries)))
+        end = len(numbers) if filters.before is None else bisect_left(numbers, filters.before)
+        return numbers[:end][-limit:][::-1], len(numbers)
 
     def _row(self, column: str, value: int | str) -> VisitRow | None:
         sql = f"SELECT * FROM visits JOIN visit_details ON visit = uid WHERE {column} = ?"

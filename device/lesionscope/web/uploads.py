@@ -75,5 +75,7 @@ def screen_upload(visit: Visit, spot: Spot, view: str) -> None:
         raise PhotoError("no file was sent in the field 'photo'")
     with _decoding:
         with closing(file):  # or the form's copy would stay in memory too
-            photo = decode_photo(file.read(), (file.filename or "photo")[:80])
+            data = file.read()
+        photo = decode_photo(data, (file.filename or "photo")[:80])
+        del data
         kiosk.steps.screen(visit, spot, view, photo, "upload")
