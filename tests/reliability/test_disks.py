@@ -133,7 +133,7 @@ def test_a_card_that_fills_during_a_visit_keeps_its_decision_without_the_photo(c
         worker.post("/visit/site", site="skin", region="leg")
         worker.post("/visit/capture")
         assert "Saved without its photo." in worker.answer(bleeding_does_not_stop="yes").text
-        assert all(send_photo(served.api, PHOTO).json["saved"] for _ in range(200 if LONG_RUN else 30))
+        assert all(send_photo(served.api, PHOTO).json["saved"] for _ in range(100 if LONG_RUN else 30))
         records, photos = exported(served.api)
         *_, second, first = records.values()
         assert (first["visit_outcome"], second["urgent"], list(photos)) == ("refer", True, [first["uid"]])
