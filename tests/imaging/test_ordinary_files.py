@@ -35,7 +35,7 @@ def clear_cases(screeners, shared_data):
             read_photo(shared_data / name / row["image"]).pixels() for row in rows[:: len(rows) // 30]
         ]
         scored = [(screeners[site].screen(rgb), rgb) for rgb in pictures]
-        scored = [case for case in scored if case[0].risk is not None and not case[0].finding.unfamiliar]
+        scored = [case for case in scored if case[0].risk is not None and not case[0].spots[0].unfamiliar]
         cases += [(screeners[site], *pick(scored, key=lambda case: case[0].risk)) for pick in (min, max)]
     assert {result.outcome for _, result, _ in cases} == {"refer", "no_warning_signs"}
     return cases
