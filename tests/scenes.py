@@ -35,7 +35,9 @@ class Lesion(NamedTuple):
 def field(lesion, random, size=FRAME):
     """Skin of the lesion's own colour, with grain and uneven light."""
     grain = sum(
-        cv2.resize(random.normal(0, strength, (size[1] // step + 2, size[0] // step + 2)).astype(np.float32), size)
+        cv2.resize(
+            random.normal(0, strength, (size[1] // step + 2, size[0] // step + 2)).astype(np.float32), size
+        )
         for step, strength in ((3, 2.5), (24, 1.5), (300, 3))
     )
     return cv2.merge([cv2.convertScaleAbs(grain, beta=tone) for tone in lesion.tone])
@@ -44,13 +46,17 @@ def field(lesion, random, size=FRAME):
 def place(frame, lesion, centre, width, tone=None):
     """The lesion, `width` pixels wide, fading into the frame over a third of its width."""
     scale, size = width / lesion.width, frame.shape[1::-1]
-    rgb = lesion.rgb if tone is None else cv2.transform(lesion.rgb, np.diag(tone / np.maximum(lesion.tone, 1)))
+    rgb = (
+        lesion.rgb if tone is None else cv2.transform(lesion.rgb, np.diag(tone / np.maximum(lesion.tone, 1)))
+    )
     outside = cv2.distanceTransform(255 - lesion.mask, cv2.DIST_L2, 3)
     rows, columns = (np.minimum(np.arange(n), np.arange(n)[::-1]) / 12 for n in lesion.mask.shape)
     opacity = np.minimum(1.6 - outside / (0.22 * lesion.width), np.minimum.outer(rows, columns)).clip(0, 1)
     opacity = np.maximum(opacity, lesion.mask > 0).astype(np.float32)
     shrink = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    rgb, opacity = (cv2.resize(part, None, fx=scale, fy=scale, interpolation=shrink) for part in (rgb, opacity))
+    rgb, opacity = (
+        cv2.resize(part, None, fx=scale, fy=scale, interpolation=shrink) for part in (rgb, opacity)
+    )
     shift = np.column_stack([np.eye(2), np.round(np.subtract(centre, scale * lesion.centre))])
     opacity = cv2.warpAffine(opacity.clip(0, 1), shift, size)
     return cv2.blendLinear(cv2.warpAffine(rgb, shift, size), frame, opacity, 1 - opacity)
@@ -94,7 +100,9 @@ def beyond_the_edge(lesion, random, share, corner=False):
 
 def overfilling(lesion):
     left, top, across, down = lesion.box
-    inside = lesion.rgb[top + down // 5 : top + down - down // 5, left + across // 5 : left + across - across // 5]
+    inside = lesion.rgb[
+        top + down // 5 : top + down - down // 5, left + across // 5 : left + across - across // 5
+    ]
     return cv2.resize(inside, (640, 480), interpolation=cv2.INTER_CUBIC)
 
 
@@ -119,7 +127,9 @@ def ruler(rgb, centre, direction, width):
 
 
 def pen_ring(rgb, centre, direction, width):
-    cv2.circle(rgb, centre.astype(int), round(0.8 * width), (60, 50, 140), max(2, round(width / 25)), cv2.LINE_AA)
+    cv2.circle(
+        rgb, centre.astype(int), round(0.8 * width), (60, 50, 140), max(2, round(width / 25)), cv2.LINE_AA
+    )
 
 
 def within_a_face(mouth, random, share):
@@ -131,18 +141,28 @@ def within_a_face(mouth, random, share):
 # Each takes the lesion, some harmless moles and a generator.
 ANY_SITE = {
     "Diagonal shake of 18 crop pixels": lambda it, _, r: shaken(it, 18, r.choice([45, 135])),
-    "Shake of 12 in any direction, noise of 4": lambda it, _, r: noisy(shaken(it, 12, r.uniform(0, 180)), r, 4),
+    "Shake of 12 in any direction, noise of 4": lambda it, _, r: noisy(
+        shaken(it, 12, r.uniform(0, 180)), r, 4
+    ),
     "Defocus of 3, noise of 4": lambda it, _, r: noisy(defocused(it, 3), r, 4),
     "Defocus of 5, noise of 8": lambda it, _, r: noisy(defocused(it, 5), r, 8),
     "A dim room, noise of 5": lambda it, _, r: noisy((it.rgb * (0.5, 0.45, 0.38)).astype(np.uint8), r, 5),
 }
 SPOTS = {
     "Alone in a wide frame": lambda it, moles, r: among(it, moles, r, []),
-    "A mole 1.5 times as wide, outside the circle": lambda it, moles, r: among(it, moles, r, [(2.6, 0.4, 1.5)]),
+    "A mole 1.5 times as wide, outside the circle": lambda it, moles, r: among(
+        it, moles, r, [(2.6, 0.4, 1.5)]
+    ),
     "A mole 3 times as wide": lambda it, moles, r: among(it, moles, r, [(3.4, 0, 3)], width=110),
-    "Both inside the circle, of one size": lambda it, moles, r: among(it, moles, r, [(-0.7, 0, 1)], (0.75, 0)),
-    "A mole in the middle, 1.6 times as wide": lambda it, moles, r: among(it, moles, r, [(0, 0, 1.6)], (3, 1), 120),
-    "Among three moles": lambda it, moles, r: among(it, moles, r, [(0, 0, 1), (-2.5, 1, 1.2), (-1, -1.6, 0.8)], (2, -1), 120),
+    "Both inside the circle, of one size": lambda it, moles, r: among(
+        it, moles, r, [(-0.7, 0, 1)], (0.75, 0)
+    ),
+    "A mole in the middle, 1.6 times as wide": lambda it, moles, r: among(
+        it, moles, r, [(0, 0, 1.6)], (3, 1), 120
+    ),
+    "Among three moles": lambda it, moles, r: among(
+        it, moles, r, [(0, 0, 1), (-2.5, 1, 1.2), (-1, -1.6, 0.8)], (2, -1), 120
+    ),
     "Three quarters beyond the edge": lambda it, _, r: beyond_the_edge(it, r, 0.75),
     "Half beyond the edge": lambda it, _, r: beyond_the_edge(it, r, 0.5),
     "In a corner, a third beyond each edge": lambda it, _, r: beyond_the_edge(it, r, 0.33, corner=True),
@@ -159,6 +179,8 @@ MOUTHS = {
     "The mouth half as high": lambda it, _, r: within_a_face(it, r, 0.5),
     "The mouth a fifth as high": lambda it, _, r: within_a_face(it, r, 0.2),
     "An orange sticker beside it": lambda it, _, r: beside(
-        it._replace(mask=np.zeros_like(it.mask)), r, lambda rgb, *_: sticker(rgb, np.zeros(2), np.full(2, 0.5), len(rgb) / 3)
+        it._replace(mask=np.zeros_like(it.mask)),
+        r,
+        lambda rgb, *_: sticker(rgb, np.zeros(2), np.full(2, 0.5), len(rgb) / 3),
     ),
 }

@@ -34,7 +34,9 @@ def lesions(screener, samples, labels, outcome, count, random):
     for index in random.permutation(len(samples)):
         if samples[index].label in labels:
             kinds[samples[index].dataset, samples[index].label].append(samples[index])
-    for _, _, sample in sorted((turn, kind, one) for kind, part in kinds.items() for turn, one in enumerate(part)):
+    for _, _, sample in sorted(
+        (turn, kind, one) for kind, part in kinds.items() for turn, one in enumerate(part)
+    ):
         photo = read_photo(sample.image)
         result = screener.screen(photo)
         if result.outcome != outcome or len(result.spots) != 1:
@@ -60,8 +62,13 @@ def measure(screener, samples, count, seed):
         tally = Counter(screener.screen(frame).outcome for frame in frames)
         rows[name] = f"{tally['no_warning_signs']} ({tally['retake']})"
     if moles:
-        alone = [m for m in moles if screener.screen(scenes.among(m, [], random, [])).outcome == "no_warning_signs"]
-        pairs = (scenes.among(one, [other], random, [(2.4, 0.4, 1)]) for one, other in zip(alone, alone[::-1], strict=True))
+        alone = [
+            m for m in moles if screener.screen(scenes.among(m, [], random, [])).outcome == "no_warning_signs"
+        ]
+        pairs = (
+            scenes.among(one, [other], random, [(2.4, 0.4, 1)])
+            for one, other in zip(alone, alone[::-1], strict=True)
+        )
         tally = Counter(screener.screen(frame).outcome for frame in pairs)
         rows["Two harmless moles"] = f"{tally['no_warning_signs']} of {len(alone)} ({tally['retake']})"
     return len(cancers), rows
@@ -77,7 +84,11 @@ def main():
     options, columns = parser.parse_args(), {}
     cv2.setNumThreads(1)
     for site in options.site or DATASETS:
-        samples = [s for s in load([options.data / name for name in DATASETS[site]], site).samples if s.split == "val"]
+        samples = [
+            s
+            for s in load([options.data / name for name in DATASETS[site]], site).samples
+            if s.split == "val"
+        ]
         screener = Screener.load(site, model=options.bundles and options.bundles / f"mobile-{site}.zip")
         count, rows = measure(screener, samples, options.count, options.seed)
         columns[f"{site}, n={count}"] = rows

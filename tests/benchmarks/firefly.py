@@ -19,8 +19,8 @@ from sklearn.cluster import KMeans
 
 from lesionscope.camera.drawings import draw
 from lesionscope.imaging.photo import Photo, read_photo
-from lesionscope.segmentation.colour_clusters import segment_colours
-from lesionscope.segmentation.suspect_areas import normalise
+from lesionscope.methods.firefly_cnn.colour_clusters import segment_colours
+from lesionscope.methods.firefly_cnn.suspect_areas import normalise
 
 K, MIN_SPEED_UP, MAX_ERROR_RATIO = 10, 5, 1.02
 

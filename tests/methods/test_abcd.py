@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from skimage.feature import graycomatrix, graycoprops
 
-from lesionscope.features.folding import fold_measures
 from lesionscope.features.shape import shape_measures
-from lesionscope.imaging.light_map import correct_illumination, sample_light
 from lesionscope.methods.abcd import OFFSETS, measure_box, modified_deviation, texture_names
+from lesionscope.methods.abcd.folding import fold_measures
+from lesionscope.methods.abcd.light_map import correct_illumination, sample_light
 
 TURN = np.linspace(0, 2 * np.pi, 360, endpoint=False)
 SKIN = np.array([180, 140, 120])

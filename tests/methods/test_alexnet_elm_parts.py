@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from lesionscope.errors import LesionscopeError
 from lesionscope_host.datasets.samples import Sample
-from lesionscope_host.optimisers.grasshopper import grasshopper, improved_grasshopper
 from lesionscope_host.recipes.alexnet_elm.elm import fit_elm, hidden_layer_problem, solve_elm
+from lesionscope_host.recipes.alexnet_elm.grasshopper import grasshopper, improved_grasshopper
 from lesionscope_host.recipes.alexnet_elm.starts import first_weights, set_aside_ham10000
 
 

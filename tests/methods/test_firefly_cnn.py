@@ -8,7 +8,7 @@ from torch import nn
 from drawn_data import write_drawn_set
 from lesionscope import Screener
 from lesionscope.camera.drawings import draw
-from lesionscope.features.suspect_measures import NAMES
+from lesionscope.methods.firefly_cnn.suspect_measures import NAMES
 from lesionscope.sites import NEEDS_REFERRAL
 from lesionscope_host.cli import program
 from lesionscope_host.datasets.labels import read_datasets

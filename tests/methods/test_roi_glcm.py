@@ -10,8 +10,8 @@ from scipy.ndimage import convolve
 from skimage.feature import graycomatrix, graycoprops
 from skimage.filters import butterworth
 
-from lesionscope.features.frame_texture import NAMES, frame_texture
-from lesionscope.segmentation.otsu_roi import enhance, find_roi, high_pass
+from lesionscope.methods.roi_glcm.frame_texture import NAMES, frame_texture
+from lesionscope.methods.roi_glcm.otsu_roi import enhance, find_roi, high_pass
 
 greys = arrays(np.uint8, st.tuples(st.integers(2, 24), st.integers(2, 24)))
 

@@ -68,13 +68,13 @@ def test_the_command_takes_a_recipes_name(tmp_path):
     )
 
 
-def test_a_copy_uses_the_shipped_locator_and_does_not_carry_it(tmp_path):
+def test_a_copy_carries_the_shipped_locator(tmp_path):
     bundle = read_bundle(find_bundle("skin", "abcd"))
     write_bundle(bundle, tmp_path / "copy.zip")
     assert read_bundle(tmp_path / "copy.zip") == bundle
     assert bundle.files[LOCATOR] == read_bundle(find_bundle("skin", None)).files[LOCATOR]
     with zipfile.ZipFile(tmp_path / "copy.zip") as archive:
-        assert not {LOCATOR, GATE} & set(archive.namelist())
+        assert {LOCATOR, GATE} <= set(archive.namelist())
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_copy_uses_the_shipped_locator_and_does_not_carry_it(tmp_path):
         (lambda m: m["pipeline"].pop("method"), "feature 'abcd_"),
         (lambda m: m["classifier"]["head_input"]["features"].pop(), "do not fit its manifest"),
         (lambda m: m["self_test"].update(class_probabilities=[2, -1]), "fails its self-test"),
-        (lambda m: m.pop("uses_shipped_locator"), "holds no gate.tflite"),
+        (lambda m: m["checksums"].pop(GATE), "holds no gate.tflite"),
     ],
 )
 def test_a_faulty_one_is_refused_with_the_cause(tmp_path, change, message):

@@ -1,34 +1,40 @@
-from itertools import product
+from itertools import compress, product
 
 import pytest
 
 from lesionscope.causes import REASONS, Cause
 from lesionscope.errors import AnswerError
-from lesionscope.screening.answers import QUESTIONS, Reported, read_answers
-from lesionscope.screening.triage import Finding, History, triage
+from lesionscope.screening.answers import Reported, read_answers
+from lesionscope.screening.assessment import Assessment, Model, SpotAssessment
+from lesionscope.screening.triage import History, triage
+from lesionscope.sites import SITES
 
-CLEAR, RISKY, BLURRED = Finding(None), Finding(None, over_threshold=True), Finding(Cause.BLURRED)
-NOT_VALIDATED = ("nail", "child", "dark_skin")
+
+def photo(*spots, not_validated_on=("nail", "child", "dark_skin")):
+    return Assessment(Model("skin", "test", "0", {}, ("melanoma",), True, not_validated_on), spots, (9, 9))
+
+
+HARMLESS, FLAGGED = SpotAssessment(risk=0.2), SpotAssessment(risk=0.1, over_threshold=True)
+UNUSABLE, UNFAMILIAR = SpotAssessment(Cause.BLURRED), SpotAssessment(risk=0, unfamiliar=True)
+CLEAR, RISKY, BLURRED = photo(HARMLESS), photo(FLAGGED), photo(UNUSABLE)
 
 
 @pytest.mark.parametrize(
-    ("finding", "answers", "history", "expected"),
+    ("assessment", "answers", "history", "expected"),
     [
         (BLURRED, {"neck_lump": "yes", "grows": "yes"}, History(), ("refer", Cause.URGENT_SIGN)),
         (CLEAR, {"trouble_breathing": True}, History(), ("refer", Cause.URGENT_SIGN)),
-        (Finding(), {"Does not heal": " YES "}, History(True), ("refer", Cause.WARNING_SIGN)),
+        (None, {"Does not heal": " YES "}, History(True), ("refer", Cause.WARNING_SIGN)),
         (CLEAR, {"sore_over_two_weeks": 1}, History(), ("refer", Cause.WARNING_SIGN)),
         (BLURRED, {}, History(referred_before=True), ("refer", Cause.REFERRED_EARLIER)),
         (BLURRED, {"age": 9}, History(failed_tries=1), ("retake", Cause.BLURRED)),
         (BLURRED, {}, History(failed_tries=2), ("refer", Cause.TOO_MANY_TRIES)),
         (RISKY, {"age": 9}, History(), ("refer", Cause.HIGH_RISK)),
-        (
-            Finding(None, unfamiliar=True, second_opinion_refers=True),
-            {},
-            History(),
-            ("refer", Cause.SECOND_OPINION),
-        ),
-        (Finding(None, unfamiliar=True), {}, History(), ("refer", Cause.UNFAMILIAR)),
+        (None, {}, History(), ("retake", Cause.NO_PHOTO)),
+        (photo(UNFAMILIAR), {}, History(), ("refer", Cause.UNFAMILIAR)),
+        (photo(HARMLESS, UNUSABLE), {}, History(), ("retake", Cause.SEVERAL_SPOTS)),
+        (photo(UNUSABLE, HARMLESS), {}, History(), ("retake", Cause.BLURRED)),
+        (photo(HARMLESS, UNUSABLE, FLAGGED), {}, History(), ("refer", Cause.HIGH_RISK)),
         (CLEAR, {"age": "17.5"}, History(), ("refer", Cause.NOT_VALIDATED)),
         (CLEAR, {"fitzpatrick": "V"}, History(), ("refer", Cause.NOT_VALIDATED)),
         (CLEAR, {"region": "Left toenail"}, History(), ("refer", Cause.NOT_VALIDATED)),
@@ -40,26 +46,29 @@ NOT_VALIDATED = ("nail", "child", "dark_skin")
         ),
     ],
 )
-def test_each_row_of_the_rule(finding, answers, history, expected):
-    assert triage(finding, read_answers(answers), history, NOT_VALIDATED) == expected
+def test_each_row_of_the_rule(assessment, answers, history, expected):
+    assert triage(assessment, read_answers(answers), history) == expected
 
 
 def test_only_a_clear_photo_with_nothing_else_against_it_reassures():
     for flags in product([False, True], repeat=8):
         problem, risky, unfamiliar, second, urgent, warning, child, referred = flags
-        finding = Finding(Cause.GLARE if problem else None, risky, unfamiliar, second)
+        others = compress((UNUSABLE, FLAGGED, UNFAMILIAR), (problem, risky, unfamiliar))
         reported = Reported(urgent, warning, frozenset(["child"] * child))
-        outcome, _ = triage(finding, reported, History(referred), NOT_VALIDATED)
+        outcome, _ = triage(photo(HARMLESS, *others), reported, History(referred), second)
         assert (outcome == "no_warning_signs") == (not any(flags))
 
 
 def test_a_validated_group_is_screened_like_anyone():
-    assert triage(CLEAR, read_answers({"child": "yes"}), History(), ("nail",))[0] == "no_warning_signs"
+    assert (
+        triage(photo(HARMLESS, not_validated_on=("nail",)), read_answers({"child": "yes"}), History())[0]
+        == "no_warning_signs"
+    )
 
 
 def test_yes_to_any_question_refers():
-    for question in (question for questions in QUESTIONS.values() for question in questions):
-        assert triage(CLEAR, read_answers({question.name: "yes"}), History(), ())[0] == "refer"
+    for question in (question for site in SITES.values() for question in site.questions):
+        assert triage(CLEAR, read_answers({question.name: "yes"}), History())[0] == "refer"
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lesionscope_host.recipes.mobile.pipelines import PIPELINES
 
+from lesionscope.sites import SITES
+from lesionscope_host.recipes.mobile.settings import settings_for
+
+PIPELINES = {site: settings_for(site).pipeline for site in SITES}
 from lesionscope.imaging.crop import WHOLE, cut
 from lesionscope.imaging.photo import Photo
 from lesionscope.segmentation.framing import frame_subject

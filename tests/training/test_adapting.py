@@ -1,6 +1,6 @@
 """Adapting a shipped model to real photos of one set must not cost it another."""
 
-from dataclasses import replace
+from copy import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +8,13 @@ import pytest
 
 from lesionscope import Screener
 from lesionscope.models.bundle import find_bundle, read_bundle
+from lesionscope.models.manifest import Calibration
 from lesionscope.sites import NEEDS_REFERRAL
 from lesionscope_host.datasets.labels import Sample, read_datasets
 from lesionscope_host.evaluation.trials import evaluate_screener
 from lesionscope_host.recipes import Request, trainer
-from lesionscope_host.recipes.mobile import adapting
+from lesionscope_host.recipes.mobile.classifier import adapting
 from lesionscope_host.training.cross_validation import HeldOut
-from lesionscope_host.training.targets import Targets
 
 
 def split(folder, name):
@@ -28,7 +28,7 @@ def test_adapting_to_other_photos_keeps_what_the_model_knew(shared_data, tmp_pat
     new = split(shared_data / "waterloo", "train") + split(shared_data / "isic2017", "train")[:300]
     new = [sample for sample in new if sample.label in NEEDS_REFERRAL or not only_referred]
     base = read_bundle(find_bundle("skin", None))
-    adapted = trainer("mobile")(Request("skin", new, NEEDS_REFERRAL, tmp_path, epochs=3, folds=2, base=base))
+    adapted = trainer("mobile")(Request("skin", new, NEEDS_REFERRAL, tmp_path, epochs=2, folds=2, base=base))
 
     old_photos = split(shared_data / "pad_ufes_20", "val")
     before, after = (
@@ -43,15 +43,15 @@ def test_adapting_to_other_photos_keeps_what_the_model_knew(shared_data, tmp_pat
 @pytest.mark.parametrize(("chance", "falls"), [(0.2, False), (0.05, True)])
 def test_only_melanomas_that_both_thresholds_miss_lower_the_risks(chance, falls):
     old = read_bundle(find_bundle("skin", None)).manifest.classifier
-    calibration = old.calibration.model_copy(update={"risk_slope": 1.0, "risk_bias": 0.0})
-    old = old.model_copy(update={"threshold": 0.3, "melanoma_threshold": 0.1, "calibration": calibration})
+    plain = Calibration(1, (0,) * len(old.classes), old.calibration.class_shares, 1, 0)
+    second = replace(old.second_stage, clear_below=0.03, calibration=plain)
+    old = replace(old, threshold=0.3, melanoma_threshold=0.1, calibration=plain, second_stage=second)
     samples = [
         Sample("set", Path(f"{n}.jpg"), "melanoma" if n < 50 else "nevus", str(n), "train")
         for n in range(100)
     ]
     chances = np.full((100, len(old.classes)), 1e-9)
     chances[:, [old.classes.index("melanoma"), old.classes.index("nevus")]] = chance, 1 - chance
-    held_out = HeldOut(samples, np.log(chances), np.zeros(100))
-    targets, means = Targets(old.classes, old.refer_classes), np.array(old.familiarity.class_means)
-    new, *_ = adapting._settle(old, targets, held_out, means)
+    new, *_ = adapting.lower_threshold(old, HeldOut(samples, np.log(chances), np.zeros(100), np.log(chances)))
     assert new.threshold == pytest.approx(chance if falls else 0.3)
+    assert new.second_stage.clear_below == pytest.approx(new.threshold / 10)

@@ -1,5 +1,4 @@
-import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +16,21 @@ from lesionscope.models import scoring
 from lesionscope.models.bundle import GATE, LOCATOR
 from lesionscope.models.network import softmax
 from lesionscope.segmentation.locator import Locator
-from lesionscope_host.datasets.labels import Sample, read_datasets
-from lesionscope_host.recipes.mobile import fitting, shipped
+from lesionscope.sites import SITES
+from lesionscope_host.datasets.labels import read_datasets
+from lesionscope_host.datasets.samples import Sample
+from lesionscope_host.recipes.mobile.classifier.trunk import Trunk
+from lesionscope_host.recipes.mobile.locator.training import train_locator
+from lesionscope_host.recipes.mobile.settings import BACKBONE
+from lesionscope_host.training import loop
+from lesionscope_host.training.backbones import as_batch
 from lesionscope_host.training.bundling import groups_not_validated
 from lesionscope_host.training.calibration import fit_calibration
-from lesionscope_host.training.equalisation import equalise
-from lesionscope_host.training.thresholds import choose_threshold, choose_two_thresholds
+from lesionscope_host.training.config import RunConfig, digest_of_samples
+from lesionscope_host.training.cross_validation import make_folds
+from lesionscope_host.training.equalisation import equalised
+from lesionscope_host.training.targets import Targets
+from lesionscope_host.training.thresholds import choose_threshold
 
 REFER = ("melanoma", "basal_cell_carcinoma")
 
@@ -84,31 +92,69 @@ def test_calibration_recovers_the_true_risk(seed, overconfidence):
     assert np.abs(risks - softmax(true_logits)[:, refer].sum(axis=1)).mean() < 0.025
 
 
-def test_equalising_changes_the_weights_and_not_the_output():
-    trunk = Trunk().eval()
+def test_within_each_source_the_sick_weigh_as_much_as_the_well():
+    clinic = people("melanoma", 90) + people("nevus", 10)
+    street = [
+        replace(one, dataset="street") for one in people("other_malignant", 5) + people("other_benign", 395)
+    ]
+    weights = Targets(("melanoma", "nevus"), ("melanoma",)).weights(clinic + street)
+    assert [part.sum() for part in np.split(weights, [90, 100, 105])] == pytest.approx(
+        [1 / 6, 1 / 6, 1 / 3, 1 / 3]
+    )
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 9), st.sampled_from(["train", "val"])), min_size=1), st.integers(1, 5)
+)
+def test_no_fold_is_judged_on_a_group_that_it_trains_on(rows, count):
+    samples = [
+        Sample("set", Path(f"{n}"), "nevus", f"{split}{group}", split)
+        for n, (group, split) in enumerate(rows)
+    ]
+    groups, folds = np.array([sample.group for sample in samples]), make_folds(samples, count)
+    assert all(set(groups[fold.trains]).isdisjoint(groups[fold.held_out]) for fold in folds)
+    assert sum(fold.held_out for fold in folds).tolist() == [count > 1 or s.split == "val" for s in samples]
+
+
+@pytest.mark.parametrize(("backbone", "changes"), [(BACKBONE, True), ("resnet18.a1_in1k", False)])
+def test_equalising_never_changes_the_output(backbone, changes):
+    trunk = Trunk(backbone).eval()
     batch = as_batch(torch.from_numpy(np.stack([draw("skin", seed, (96, 96)).rgb for seed in range(4)])))
-    equalised = copy.deepcopy(trunk)
-    equalise(equalised, batch, taps={})
-    assert not torch.allclose(trunk.embed[0].weight, equalised.embed[0].weight)
-    assert torch.allclose(trunk(batch), equalised(batch), atol=1e-3)
+    even = equalised(trunk, batch)
+    assert torch.allclose(trunk.embed[0].weight, even.embed[0].weight) != changes
+    assert torch.allclose(trunk(batch), even(batch), atol=1e-3)
+
+
+@dataclass(frozen=True)
+class Squares:
+    target: float = 1
+    seen: list = field(default_factory=list, repr=False)
+    stop_after: int | None = field(default=None, repr=False)
+
+    def __call__(self, model, inputs):
+        if len(self.seen) == self.stop_after:
+            raise KeyboardInterrupt
+        self.seen.append(inputs)
+        return (model(inputs).float() - self.target).square().mean()
+
+
+def small_network(seed=0):
+    torch.manual_seed(seed)
+    return nn.Sequential(nn.Linear(4, 4), nn.Dropout(0.2), nn.Linear(4, 1))
+
+
+CONFIG = RunConfig(
+    name="test", backbone="a", loss=Squares(), augmentation=None, data="", steps=10, learning_rate=0.01
+)
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(loop, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
 
     def run(folder, stop_after=None):
-        torch.manual_seed(0)
-        network, batches = nn.Sequential(nn.Linear(4, 4), nn.Dropout(0.2), nn.Linear(4, 1)), []
-
-        def loss_of(model, inputs):
-            if len(batches) == stop_after:
-                raise KeyboardInterrupt
-            batches.append(inputs)
-            return (model(inputs).float() - 1).square().mean()
-
-        job = fitting.Job.create("test", 10, 0.01, 7, tmp_path / folder, [], [])
-        fitting.fit(network, lambda random: [random.random(4, np.float32)], loss_of, job)
-        return network[0].weight, len(batches)
+        network, config = small_network(), replace(CONFIG, loss=Squares(stop_after=stop_after))
+        loop.fit(network, lambda random, _: [random.random(4, np.float32)], config, tmp_path / folder)
+        return network[0].weight, len(config.loss.seen)
 
     unbroken, all_batches = run("a")
     with pytest.raises(KeyboardInterrupt):
@@ -117,16 +163,38 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     assert torch.equal(resumed, unbroken) and later_batches == all_batches - 6
 
 
-def test_a_changed_photo_or_label_starts_a_new_checkpoint(tmp_path):
+def test_whatever_shapes_a_run_names_its_checkpoint(tmp_path):
+    class Absolute(Squares):
+        def __repr__(self):
+            return repr(Squares())
+
+        def __call__(self, model, inputs):
+            return (model(inputs) - self.target).abs().mean()
+
+    changes = [
+        {},
+        {"backbone": "b"},
+        {"loss": Squares(2)},
+        {"loss": Absolute()},
+        {"augmentation": 1},
+        {"data": "b"},
+    ]
+    changes += [{name: 7} for name in ("steps", "learning_rate", "seed", "batch_size", "weight_decay")]
+    names = [loop.checkpoint_of(small_network(), replace(CONFIG, **change), tmp_path) for change in changes]
+    names.append(loop.checkpoint_of(small_network(seed=1), CONFIG, tmp_path))
+    assert len(set(names)) == len(names) and loop.checkpoint_of(small_network(), CONFIG, tmp_path) == names[0]
+
+
+def test_a_changed_photo_or_label_is_other_data(tmp_path):
     samples = read_datasets([write_drawn_set(tmp_path / "drawn", "skin", 2)])
-
-    def checkpoint(samples):
-        return fitting.Job.create("test", 10, 0.01, 0, tmp_path, samples, []).checkpoint
-
-    first = checkpoint(samples)
-    assert checkpoint(samples) == first != checkpoint([replace(samples[0], label="melanoma"), samples[1]])
+    first = digest_of_samples(samples)
+    assert (
+        digest_of_samples(samples)
+        == first
+        != digest_of_samples([replace(samples[0], label="melanoma"), samples[1]])
+    )
     samples[0].image.write_bytes(samples[1].image.read_bytes())
-    assert checkpoint(samples) != first
+    assert digest_of_samples(samples) != first
 
 
 def test_a_locator_trained_briefly_and_exported_outlines_a_new_picture(tmp_path):
@@ -134,11 +202,11 @@ def test_a_locator_trained_briefly_and_exported_outlines_a_new_picture(tmp_path)
     noise = np.random.default_rng(0).integers(0, 256, (2, 160, 160, 3), np.uint8)
     Image.fromarray(noise[0]).save(tmp_path / "noise.png")
     other = [Sample("other", tmp_path / "noise.png", "other", "noise", "train")]
-    files = shipped.make_locator({"skin": samples, "other": other}, tmp_path / "work", effort=0.015).files
-    assert set(files) == {LOCATOR, GATE}
-    locator = Locator(files, 1, "skin", look_closer_below=0)
+    trained = train_locator({"skin": samples, "other": other}, tmp_path / "work", effort=0.02)
+    assert set(trained.files) == {LOCATOR, GATE}
+    locator = Locator(trained.files, trained.outputs, SITES["skin"])
     drawing = draw("skin", 9000, (160, 160), suspicious=True)
     sighting = locator.glance(drawing.rgb)
     expected_centre = np.argwhere(drawing.mask).mean(axis=0)[::-1] / 160
-    assert sighting.outline.mean(axis=0) == pytest.approx(expected_centre, abs=0.06)
+    assert sighting.outlines[0].mean(axis=0) == pytest.approx(expected_centre, abs=0.06)
     assert sighting.subjects["other"] < 0.5 < locator.glance(noise[1]).subjects["other"]

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from drawn_data import write_drawn_set
 from lesionscope import Screener
 from lesionscope.camera.drawings import draw
-from lesionscope.models.bundle import HEAD, TRUNK, find_bundle, read_bundle
+from lesionscope.models.bundle import HEAD, SECOND_HEAD, STRONG, TRUNK, find_bundle, read_bundle
 
 HOST = [sys.executable, "-m", "lesionscope_host"]
 TWO_PROCESSES = [
@@ -53,8 +54,10 @@ def test_a_tiny_model_trains_exports_and_screens(tiny, data):
 
 
 def test_the_work_folder_keeps_weights_and_no_pictures(tiny):
-    kept = sorted(file.name.rsplit("-", 1)[0] for file in tiny.with_name("tiny.zip.work").iterdir())
-    assert kept == ["classifier", "fold-1", "fold-2", "trunk.pt"]
+    work = tiny.with_name("tiny.zip.work")
+    runs = [f"{network}-{fold}" for network in ("neck", "trunk") for fold in ("final", "fold-1", "fold-2")]
+    assert {file.name.rsplit("-", 1)[0] for file in work.iterdir()} == {*runs, "features", "trunk.pt"}
+    assert max(file.stat().st_size for file in work.glob("features/*/*")) < 5000
 
 
 def test_the_threshold_comes_from_held_out_photos_and_never_from_the_test_split(tiny):
@@ -83,7 +86,11 @@ def test_by_default_the_shipped_model_is_adapted_and_learns_a_class_of_the_users
     run = train(data, tmp_path / "new.zip", "--refer", "odd patch", "--folds", "2")
 
     shipped, adapted = read_bundle(find_bundle("skin", None)), read_bundle(tmp_path / "new.zip")
-    assert adapted.files[TRUNK] == shipped.files[TRUNK] and adapted.files[HEAD] != shipped.files[HEAD]
+    assert {name for name, data in shipped.files.items() if adapted.files[name] != data} == {
+        HEAD,
+        SECOND_HEAD,
+    }
+    assert {STRONG, TRUNK} < set(adapted.files) <= set(zipfile.ZipFile(tmp_path / "new.zip").namelist())
     assert adapted.manifest.covers_site and "odd_patch" in adapted.manifest.classifier.refer_classes
     assert adapted.manifest.classifier.threshold == shipped.manifest.classifier.threshold
     assert "The threshold stays" in run.stdout and "24 that need referral and 24 others" in run.stdout
@@ -95,3 +102,14 @@ def test_by_default_the_shipped_model_is_adapted_and_learns_a_class_of_the_users
 def test_a_bundle_of_another_site_is_no_starting_point(data, tmp_path):
     run = train(data, tmp_path / "new.zip", "--from", find_bundle("tongue", None), status=1)
     assert "for tongue, not skin" in run.stderr and "Traceback" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        (["--backbone", "resnet18.a1_in1k"], 2, "--from imagenet"),
+        (["--from", "imagenet", "--backbone", "no_such_network"], 1, "no_such_network could not be loaded"),
+    ],
+)
+def test_a_backbone_that_cannot_be_used_is_named(data, tmp_path, options, status, message):
+    assert message in train(data, tmp_path / "new.zip", *options, status=status).stderr

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from lesionscope.imaging.photo import decode_photo
+from lesionscope.methods.firefly_cnn.suspect_areas import normalise, search_region, suspect_areas
 from lesionscope.records.record import Record
-from lesionscope.segmentation.suspect_areas import normalise, search_region, suspect_areas
 from lesionscope.sites import SITES
 
 _HEAT_PIXELS = 64

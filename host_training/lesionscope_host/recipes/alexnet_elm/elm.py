@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lesionscope.arrays import Floats
-from lesionscope_host.optimisers.search import Optimiser, Problem
+from lesionscope_host.methods.search import Optimiser, Problem
 
 _UNITS, _RIDGE = 32, 1e-3
 _POPULATION, _ITERATIONS = 20, 30

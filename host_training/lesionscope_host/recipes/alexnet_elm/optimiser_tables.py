@@ -12,9 +12,9 @@ from tqdm import tqdm
 
 from lesionscope.arrays import Floats
 from lesionscope_host.methods.reproduction import Plot, Table
-from lesionscope_host.optimisers.grasshopper import grasshopper, improved_grasshopper
-from lesionscope_host.optimisers.known_minima import FUNCTIONS, known_minimum
-from lesionscope_host.optimisers.search import Optimiser, Problem, Search
+from lesionscope_host.methods.search import Optimiser, Problem, Search
+from lesionscope_host.recipes.alexnet_elm.grasshopper import grasshopper, improved_grasshopper
+from lesionscope_host.recipes.alexnet_elm.known_minima import FUNCTIONS, known_minimum
 
 _DIMENSIONS, _POPULATION = 30, 35
 _PLACES = {"origin": False, "moved": True}

@@ -14,10 +14,10 @@ from lesionscope_host.methods.describing import Describer
 from lesionscope_host.methods.design import MELANOMA_OR_NOT, at_most_each, require_every_class, with_class
 from lesionscope_host.methods.models import run, standardised
 from lesionscope_host.methods.reproduction import Cell, Experiment, Plot, Table, bar_plot
+from lesionscope_host.methods.search import Optimiser
 from lesionscope_host.methods.two_by_two import base_rate, table_figures
-from lesionscope_host.optimisers.grasshopper import grasshopper, improved_grasshopper
-from lesionscope_host.optimisers.search import Optimiser
 from lesionscope_host.recipes.alexnet_elm.elm import fit_elm
+from lesionscope_host.recipes.alexnet_elm.grasshopper import grasshopper, improved_grasshopper
 from lesionscope_host.recipes.alexnet_elm.optimiser_tables import optimiser_tables
 from lesionscope_host.recipes.alexnet_elm.starts import first_weights, set_aside_ham10000, trunk_fitter
 

@@ -12,9 +12,9 @@ from lesionscope_host.datasets.provenance import describe
 from lesionscope_host.methods.design import MELANOMA_OR_NOT, Design, HeadExamples, with_class
 from lesionscope_host.methods.layers import dense, two_logits
 from lesionscope_host.methods.training import train_method
-from lesionscope_host.optimisers.grasshopper import improved_grasshopper
 from lesionscope_host.recipes import Request
 from lesionscope_host.recipes.alexnet_elm.elm import fit_elm
+from lesionscope_host.recipes.alexnet_elm.grasshopper import improved_grasshopper
 from lesionscope_host.recipes.alexnet_elm.protocol import reproduce
 from lesionscope_host.recipes.alexnet_elm.starts import first_weights, set_aside_ham10000, trunk_fitter
 

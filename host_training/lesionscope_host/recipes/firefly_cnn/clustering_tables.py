@@ -11,10 +11,10 @@ import numpy as np
 from matplotlib.figure import Figure as Drawing
 
 from lesionscope.arrays import Mask, Rgb
-from lesionscope.features.suspect_measures import TEXTURE, suspect_measures, texture
-from lesionscope.segmentation.colour_clusters import CLUSTER_COUNTS, segment_colours
-from lesionscope.segmentation.distances import DISTANCES
-from lesionscope.segmentation.suspect_areas import suspect_areas
+from lesionscope.methods.firefly_cnn.colour_clusters import CLUSTER_COUNTS, segment_colours
+from lesionscope.methods.firefly_cnn.distances import DISTANCES
+from lesionscope.methods.firefly_cnn.suspect_areas import suspect_areas
+from lesionscope.methods.firefly_cnn.suspect_measures import TEXTURE, suspect_measures, texture
 from lesionscope_host.evaluation import intervals
 from lesionscope_host.methods.reproduction import Cell, Plot, Table
 from lesionscope_host.recipes.firefly_cnn.seedings import FIREFLIES, PLUS_PLUS, SEEDINGS

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lesionscope.arrays import Integers, Rgb
-from lesionscope.segmentation.suspect_areas import HEIGHT, WIDTH
+from lesionscope.methods.firefly_cnn.suspect_areas import HEIGHT, WIDTH
 
 EPOCHS = 15
 _CHANNELS = (3, 8, 16, 32)

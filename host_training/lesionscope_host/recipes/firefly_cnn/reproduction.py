@@ -13,7 +13,7 @@ from lesionscope.arrays import Floats, Integers, Rgb
 from lesionscope.imaging.photo import read_photo
 from lesionscope.imaging.resize import resize
 from lesionscope.methods import Subject
-from lesionscope.segmentation.suspect_areas import at_working_size, normalise, search_region
+from lesionscope.methods.firefly_cnn.suspect_areas import at_working_size, normalise, search_region
 from lesionscope_host.evaluation import intervals
 from lesionscope_host.methods.describing import Described, Describer
 from lesionscope_host.methods.design import class_numbers, require_every_class, with_class

@@ -7,8 +7,8 @@ from numpy.random import Generator
 from sklearn.cluster import kmeans_plusplus
 
 from lesionscope.arrays import Floats
-from lesionscope.segmentation.colour_clusters import STARTS, Histogram, Seeding, firefly_starts
-from lesionscope.segmentation.distances import Costs, Distance
+from lesionscope.methods.firefly_cnn.colour_clusters import STARTS, Histogram, Seeding, firefly_starts
+from lesionscope.methods.firefly_cnn.distances import Costs, Distance
 
 FIREFLIES, PLUS_PLUS = "fireflies", "k-means++"
 

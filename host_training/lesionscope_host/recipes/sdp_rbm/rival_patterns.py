@@ -7,7 +7,7 @@ import numpy as np
 from skimage.feature import local_binary_pattern
 
 from lesionscope.arrays import Floats, Grey, Mask, Rgb
-from lesionscope.features.sobel_pattern import colour_spaces, grid_histograms
+from lesionscope.methods.sdp_rbm.sobel_pattern import colour_spaces, grid_histograms
 
 _UNIFORM_CODES = 59
 _RING = ([0, 0, 0, 1, 2, 2, 2, 1], [0, 1, 2, 2, 2, 1, 0, 0])  # a window's rows and columns, clockwise

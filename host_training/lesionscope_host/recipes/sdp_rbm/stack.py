@@ -15,9 +15,9 @@ from lesionscope.arrays import Floats
 from lesionscope_host.datasets.samples import Sample
 from lesionscope_host.datasets.splits import fold_numbers
 from lesionscope_host.methods.layers import dense
-from lesionscope_host.optimisers.search import Problem
-from lesionscope_host.optimisers.swarm import particle_swarm
+from lesionscope_host.methods.search import Problem
 from lesionscope_host.recipes.sdp_rbm import rbm
+from lesionscope_host.recipes.sdp_rbm.swarm import particle_swarm
 
 _COMPONENTS = 64
 _TOP_ITERATIONS = 60

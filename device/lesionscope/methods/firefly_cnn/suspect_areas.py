@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from lesionscope.arrays import Floats, Grey, Integers, Mask, Rgb
-from lesionscope.imaging.gabor import gabor_filter
 from lesionscope.imaging.photo import Photo
 from lesionscope.imaging.resize import resize
-from lesionscope.segmentation.colour_clusters import Segments, segment_colours
+from lesionscope.methods.firefly_cnn.colour_clusters import Segments, segment_colours
+from lesionscope.methods.firefly_cnn.gabor import gabor_filter
 from lesionscope.segmentation.outline import fill_outline
 
 WIDTH, HEIGHT = 280, 205

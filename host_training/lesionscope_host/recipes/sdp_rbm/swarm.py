@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lesionscope.arrays import Floats
-from lesionscope_host.optimisers.search import Problem, Search
+from lesionscope_host.methods.search import Problem, Search
 
 _INERTIA, _PULL = 0.7298, 1.49618
 

@@ -5,9 +5,9 @@ from scipy.ndimage import correlate
 from skimage.feature import graycomatrix, graycoprops
 from skimage.filters import gabor_kernel
 
-from lesionscope.features.suspect_measures import suspect_measures
-from lesionscope.imaging import gabor
-from lesionscope.segmentation.suspect_areas import HEIGHT, WIDTH, search_region, suspect_areas
+from lesionscope.methods.firefly_cnn import gabor
+from lesionscope.methods.firefly_cnn.suspect_areas import HEIGHT, WIDTH, search_region, suspect_areas
+from lesionscope.methods.firefly_cnn.suspect_measures import suspect_measures
 
 OUTLINE = np.array([(0.2, 0.1), (0.8, 0.1), (0.8, 0.9), (0.2, 0.9)])
 WHITE, RED = (235, 225, 200), (170, 30, 40)

@@ -6,11 +6,11 @@ import cv2
 from msgspec import Meta
 
 from lesionscope.arrays import Grey, Mask
-from lesionscope.features.frame_texture import NAMES, frame_texture
 from lesionscope.imaging.crop import WHOLE, cut
 from lesionscope.imaging.photo import Photo
 from lesionscope.methods import Description, MethodParameters, Subject
-from lesionscope.segmentation.otsu_roi import enhance, find_roi
+from lesionscope.methods.roi_glcm.frame_texture import NAMES, frame_texture
+from lesionscope.methods.roi_glcm.otsu_roi import enhance, find_roi
 
 SIZE = 512
 MEASUREMENTS = tuple(f"roi_{name}" for name in NAMES)

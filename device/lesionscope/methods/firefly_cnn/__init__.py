@@ -5,11 +5,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lesionscope.features.suspect_measures import NAMES, suspect_measures
 from lesionscope.methods import Description, MethodParameters, Subject
-from lesionscope.segmentation.colour_clusters import CLUSTER_COUNTS, segment_colours
-from lesionscope.segmentation.distances import Distance
-from lesionscope.segmentation.suspect_areas import normalise, search_region, suspect_areas
+from lesionscope.methods.firefly_cnn.colour_clusters import CLUSTER_COUNTS, segment_colours
+from lesionscope.methods.firefly_cnn.distances import Distance
+from lesionscope.methods.firefly_cnn.suspect_areas import normalise, search_region, suspect_areas
+from lesionscope.methods.firefly_cnn.suspect_measures import NAMES, suspect_measures
 
 MEASUREMENTS = NAMES
 

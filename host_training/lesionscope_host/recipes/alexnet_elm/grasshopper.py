@@ -5,7 +5,7 @@ from numpy.random import Generator
 from scipy.spatial.distance import pdist, squareform
 
 from lesionscope.arrays import Floats
-from lesionscope_host.optimisers.search import Problem, Search
+from lesionscope_host.methods.search import Problem, Search
 
 _ATTRACTION, _LENGTH_SCALE = 0.5, 1.5
 _FIRST_COEFFICIENT, _LAST_COEFFICIENT = 1.0, 4e-5

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from skimage.exposure import rescale_intensity
 
-from lesionscope.imaging.dull_razor import dull_razor, find_hair
-from lesionscope.imaging.stretch import stretch_histogram
+from lesionscope.methods.sdp_rbm.dull_razor import dull_razor, find_hair
+from lesionscope.methods.sdp_rbm.stretch import stretch_histogram
 
 HAIR = (40, 30, 25)
 

@@ -7,10 +7,10 @@ import numpy as np
 from msgspec import Meta
 
 from lesionscope.arrays import Floats, Mask, Rgb
-from lesionscope.features.sobel_pattern import sobel_pattern
-from lesionscope.imaging.dull_razor import dull_razor
-from lesionscope.imaging.stretch import stretch_histogram
 from lesionscope.methods import Description, MethodParameters, Subject
+from lesionscope.methods.sdp_rbm.dull_razor import dull_razor
+from lesionscope.methods.sdp_rbm.sobel_pattern import sobel_pattern
+from lesionscope.methods.sdp_rbm.stretch import stretch_histogram
 from lesionscope.segmentation.outline import window_around
 
 MEASUREMENTS = ()

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from lesionscope.arrays import Floats, Integers, Rgb
-from lesionscope.segmentation.distances import Costs, Distance
-from lesionscope.segmentation.firefly import FIREFLIES, fly
-from lesionscope.segmentation.kmeans import kmeans, silhouette
+from lesionscope.methods.firefly_cnn.distances import Costs, Distance
+from lesionscope.methods.firefly_cnn.firefly import FIREFLIES, fly
+from lesionscope.methods.firefly_cnn.kmeans import kmeans, silhouette
 
 CLUSTER_COUNTS = (6, 10, 15)
 STARTS = 3

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import rosen, rosen_der
 
 from lesionscope.arrays import Floats
-from lesionscope_host.optimisers.search import Problem
+from lesionscope_host.methods.search import Problem
 
 _Function = Callable[[Floats], Floats]
 # No run may share it, or its first position would be drawn next to the minimum.

@@ -8,10 +8,10 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from lesionscope.camera.drawings import draw
-from lesionscope.segmentation.colour_clusters import segment_colours
-from lesionscope.segmentation.distances import DISTANCES, Costs
-from lesionscope.segmentation.firefly import FIREFLIES, fly
-from lesionscope.segmentation.kmeans import kmeans, silhouette
+from lesionscope.methods.firefly_cnn.colour_clusters import segment_colours
+from lesionscope.methods.firefly_cnn.distances import DISTANCES, Costs
+from lesionscope.methods.firefly_cnn.firefly import FIREFLIES, fly
+from lesionscope.methods.firefly_cnn.kmeans import kmeans, silhouette
 
 RANDOM = np.random.default_rng(0)
 COLOURS = RANDOM.integers(1, 256, (600, 3)).astype(float)

@@ -8,11 +8,11 @@ from msgspec import Meta
 
 from lesionscope.arrays import Floats, Rgb
 from lesionscope.features.colour import colour_statistics
-from lesionscope.features.folding import fold_measures
 from lesionscope.features.glcm import glcm, glcm_properties
 from lesionscope.imaging.grey_levels import quantise_grey
-from lesionscope.imaging.light_map import correct_illumination
 from lesionscope.methods import Description, MethodParameters, Subject
+from lesionscope.methods.abcd.folding import fold_measures
+from lesionscope.methods.abcd.light_map import correct_illumination
 from lesionscope.segmentation.outline import window_around
 
 Offset = Literal[2, 4, 8, 12, 16, 20, 24, 28]

@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from scipy.special import binom
 
-from lesionscope.features.sobel_pattern import (
+from lesionscope.methods.sdp_rbm.sobel_pattern import (
     BINS,
     LENGTH,
     PAIRS,

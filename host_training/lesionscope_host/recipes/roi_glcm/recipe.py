@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from lesionscope.arrays import Floats, Integers
 from lesionscope.imaging.photo import read_photo
 from lesionscope.methods.roi_glcm import MEASUREMENTS, SIZE, Parameters, enhanced_frame, measure_roi
+from lesionscope.methods.roi_glcm.otsu_roi import find_roi
 from lesionscope.models.bundle import Bundle
 from lesionscope.models.manifest import Method
 from lesionscope.models.scoring import join_inputs
-from lesionscope.segmentation.otsu_roi import find_roi
 from lesionscope.shapes import plain
 from lesionscope.sites import NEEDS_REFERRAL
 from lesionscope_host.datasets.pixels import load_mask

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from lesionscope.arrays import Floats, Integers
-from lesionscope.segmentation.distances import Costs, Distance
+from lesionscope.methods.firefly_cnn.distances import Costs, Distance
 
 MAX_ITERATIONS = 1000
 _LEVELS = 256

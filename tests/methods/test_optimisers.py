@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, brentq
 
-from lesionscope_host.optimisers.grasshopper import grasshopper, improved_grasshopper, social_force
-from lesionscope_host.optimisers.known_minima import FUNCTIONS, known_minimum
-from lesionscope_host.optimisers.search import Problem
-from lesionscope_host.optimisers.swarm import particle_swarm
+from lesionscope_host.methods.search import Problem
+from lesionscope_host.recipes.alexnet_elm.grasshopper import grasshopper, improved_grasshopper, social_force
+from lesionscope_host.recipes.alexnet_elm.known_minima import FUNCTIONS, known_minimum
 from lesionscope_host.recipes.alexnet_elm.optimiser_tables import verdict
+from lesionscope_host.recipes.sdp_rbm.swarm import particle_swarm
 
 OPTIMISERS = [particle_swarm, grasshopper, improved_grasshopper]
 HIGH = np.full(4, 10.0)

@@ -1,1 +1,0 @@
-"""Searches by a population, for objectives with many dips or no gradient."""
