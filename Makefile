@@ -32,7 +32,7 @@ UV := $(TOOLS)/bin/uv --quiet
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run install test test-long test-arm test-deploy test-devices lint lock models method-models reproduce
-.PHONY: bench bench-models bench-methods bench-firefly bench-files bench-kiosk bench-server bench-training
+.PHONY: bench bench-models bench-scenes bench-methods bench-firefly bench-files bench-kiosk bench-server bench-training
 
 run: $(DEVICE)/.ready
 	$(DEVICE)/bin/lesionscope serve $(ARGS)
@@ -74,7 +74,7 @@ lint: $(DEV)/.ready
 	$(DEV)/bin/shellcheck --external-sources .ci/run deploy/*.sh deploy/screen/*.sh
 
 models: $(DEV)/.ready
-	$(DEV)/bin/lesionscope-host rebuild "$(DATA)" --out $(SHIPPED)
+	$(DEV)/bin/lesionscope-host rebuild "$(DATA)" --out $(SHIPPED) $(ARGS)
 
 # After `models`, since the published methods use the default bundles' locator.
 method-models: $(DEV)/.ready
@@ -94,6 +94,10 @@ reproduce-%: $(DEV)/.ready
 bench-models: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/robustness.py "$(DATA)"
 	$(DEV)/bin/python tests/benchmarks/ablation.py "$(DATA)"
+	$(DEV)/bin/python tests/benchmarks/unseen_clinic.py "$(DATA)"
+
+bench-scenes: $(DEV)/.ready
+	$(DEV)/bin/python tests/benchmarks/cleared_cancers.py "$(DATA)" $(ARGS)
 
 bench-methods: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/methods.py "$(DATA)" $(ARGS)

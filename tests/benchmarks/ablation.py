@@ -1,44 +1,51 @@
-"""What each part of the shipped models adds, on the test splits: python tests/benchmarks/ablation.py DATA"""
+"""What each part of the shipped models adds, on the test splits: python tests/benchmarks/ablation.py DATA
+
+It also gives the results by skin tone, and for whole visits.
+"""
 
 import argparse
 import csv
 from copy import replace
-from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
+import cv2
 import numpy as np
-import torch
-from lesionscope_host.recipes.mobile.networks import GateNetwork, as_batch
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from lesionscope import Screener
-from lesionscope.features.names import COLOUR, SHAPE, TEXTURE
 from lesionscope.imaging.crop import WHOLE, cut
 from lesionscope.imaging.photo import read_photo
+from lesionscope.models import classifier
 from lesionscope.models.bundle import find_bundle, read_bundle
-from lesionscope.models.classifier import Classifier
 from lesionscope.screening.answers import read_answers
-from lesionscope.screening.examiner import Examiner
 from lesionscope.screening.stopwatch import Stopwatch
-from lesionscope.sites import NEEDS_REFERRAL
+from lesionscope.sites import SITES
 from lesionscope_host.datasets.labels import read_datasets
 from lesionscope_host.datasets.pixels import load_mask
+from lesionscope_host.datasets.taxonomy import KNOWN_REFERRALS
 from lesionscope_host.evaluation import intervals
 from lesionscope_host.recipes.mobile.data.grafts import draw_lesion, transplant
+from lesionscope_host.training.bundling import TrainedLocator
 
-DATASETS = {"skin": "pad_ufes_20", "dermoscopy": "ham10000", "tongue": "oral"}
-FEATURES = {"GLCM": TEXTURE, "colour": COLOUR, "shape": SHAPE, "all three": (*TEXTURE, *COLOUR, *SHAPE)}
-STEPS = ("colour_constancy", "flatten_illumination", "remove_hair")
+DATASETS = {
+    "pad_ufes_20": "skin",
+    "milk10k_skin": "skin",
+    "slice3d": "skin",
+    "ham10000": "dermoscopy",
+    "milk10k_dermoscopy": "dermoscopy",
+    "acral": "dermoscopy",
+    "oral": "tongue",
+}
 WARNING_SIGNS = ("bleed", "grew", "changed")
-SYMPTOMS = (*WARNING_SIGNS, "itch", "hurt", "elevation")
-MOST_TRAINING_PHOTOS = 2000
+SKIN_TONES = {"0": "0 to 2", "1": "0 to 2", "2": "0 to 2", "3": "3", "4": "4", "5": "5"}
+MOST_TRAINING_PHOTOS = 1000
 
 
 def is_sick(samples):
-    return np.array([sample.label in NEEDS_REFERRAL for sample in samples])
+    return np.array([sample.label in KNOWN_REFERRALS for sample in samples])
 
 
 def groups(samples):
@@ -55,92 +62,69 @@ def print_table(title, columns):
         print(f"| {name} |", " | ".join(rows.get(name, "") for rows in columns.values()), "|")
 
 
-def fitted_scores(train_inputs, train_sick, inputs):
-    strength = 1 if np.shape(inputs)[1] < 100 else 0.01
-    regression = LogisticRegression(C=strength, max_iter=2000)
-    model = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), regression)
-    return model.fit(train_inputs, train_sick).decision_function(inputs)
+def table_of(folder):
+    return {
+        Path(row["image"]).name: row
+        for row in csv.DictReader((folder / "labels.csv").read_text().splitlines())
+    }
 
 
-class Site:
-    """One data set's usable photos, as the site's bundle crops them."""
+def score_each_way(site, samples):
+    """The usable photos, and for each variant of the shipped classifier the score of their middle spots."""
+    bundle = read_bundle(find_bundle(site, None))
+    settings, examiner = (
+        bundle.manifest.classifier,
+        TrainedLocator.of(bundle).examiner(site, bundle.manifest.pipeline),
+    )
+    always = replace(settings.second_stage, clear_below=0, refer_from=1)
+    stages = {
+        "As shipped": settings.second_stage,
+        "First stage alone": None,
+        "Strong network alone": replace(always, weight=1),
+        "Both, for every photo": always,
+        "Without the measurements": settings.second_stage,
+    }
+    variants = {
+        name: classifier.Classifier(bundle.files, replace(settings, second_stage=one))
+        for name, one in stages.items()
+    }
+    usable, scores = [], {name: [] for name in variants}
+    for sample in samples:
+        photo = read_photo(sample.image)
+        if not (crop := examiner.crops(photo, Stopwatch())[0]).problem:
+            picture, measured = examiner.measure(crop, photo, Stopwatch())
+            features = classifier.strong_features(variants["As shipped"]._strong, picture)
+            with patch.object(classifier, "strong_features", return_value=features):  # once for all variants
+                for name, variant in variants.items():
+                    scores[name].append(variant.classify(picture, {} if "Without" in name else measured))
+            usable.append(sample)
+    return usable, scores
 
-    def __init__(self, bundle, samples):
-        self.bundle, self.manifest = bundle, bundle.manifest
-        self.steps = (*self.manifest.pipeline.classifier_steps, *self.manifest.pipeline.measurement_steps)
-        train = [sample for sample in samples if sample.split == "train"]
-        samples = train[:: 1 + len(train) // MOST_TRAINING_PHOTOS] + [s for s in samples if s.split == "test"]
-        examiner = self.examiner(without=None)
-        views = {sample.image: examiner.view(read_photo(sample.image), Stopwatch()) for sample in samples}
-        self.views = {image: view for image, view in views.items() if view.problem is None}
-        self.train, self.test = (
-            [s for s in samples if s.split == split and s.image in self.views] for split in ("train", "test")
-        )
-        self.measured = cache(self._measured)
 
-    def examiner(self, without):
-        pipeline = self.manifest.pipeline
-        kept = {
-            name: tuple(step for step in getattr(pipeline, name) if step != without)
-            for name in ("classifier_steps", "measurement_steps")
-        }
-        return Examiner(self.manifest.site, replace(pipeline, **kept), self.bundle.files)
+def thumbnail_scores(train, test):
+    train = train[:: 1 + len(train) // MOST_TRAINING_PHOTOS]
+    known, new = ([cut(read_photo(s.image), WHOLE, 8).ravel() for s in part] for part in (train, test))
+    model = make_pipeline(StandardScaler(), LogisticRegression(alpha=100, max_iter=2000))
+    return model.fit(known, is_sick(train)).decision_function(new)
 
-    def _measured(self, without):
-        examiner = self.examiner(without)
-        return {image: examiner.measure(v, read_photo(image), Stopwatch()) for image, v in self.views.items()}
 
-    def risks(self, step=None, features=(), **settings):
-        """The shipped classifier's, with a step left out, features held at their means, or other settings."""
-        classifier = Classifier.load(self.bundle.files, replace(self.manifest.classifier, **settings))
-        found = (self.measured(step)[sample.image] for sample in self.test)
-        return [
-            classifier.classify(picture, {n: v for n, v in values.items() if n not in features}).risk
-            for picture, values in found
+def auc(samples, scores):
+    return shown(intervals.auc(is_sick(samples), scores, groups(samples)))
+
+
+def by_skin_tone(name, samples, scores, table):
+    tones, columns = np.array([SKIN_TONES[table[s.image.name]["skin_tone"]] for s in samples]), {}
+    for tone in np.unique(tones):
+        part = [
+            (sample, score) for sample, score, own in zip(samples, scores, tones, strict=True) if own == tone
         ]
-
-    def auc(self, scores):
-        return shown(intervals.auc(is_sick(self.test), scores, groups(self.test)), ".2f")
-
-    def taken_out(self):
-        whole, sick = self.risks(), is_sick(self.test)
-
-        def change(risks):
-            less, more = (intervals.weighted_auc(sick, scores) for scores in (risks, whole))
-            gap = intervals.bootstrap(lambda weights: less(weights) - more(weights), groups(self.test))
-            return shown(gap, "+.3f")
-
-        return (
-            {f"Features: {name}": change(self.risks(features=names)) for name, names in FEATURES.items()}
-            | {f"`{step}`": change(self.risks(step)) for step in self.steps}
-            | {"Flips near the threshold": change(self.risks(close_calls=None))}
-        )
-
-    def refitted(self, describe):
-        train, test = ([describe(sample.image) for sample in part] for part in (self.train, self.test))
-        return self.auc(fitted_scores(train, is_sick(self.train), test))
-
-    def alone(self, imagenet):
-        def by_features(names, step=None):
-            return self.refitted(lambda image: [self.measured(step)[image][1].get(n, np.nan) for n in names])
-
-        def by_imagenet(step):
-            @torch.no_grad()
-            def describe(image):
-                return imagenet.describe(as_batch(torch.tensor(self.measured(step)[image][0][None])))[
-                    0
-                ].numpy()
-
-            return self.refitted(describe)
-
-        return {
-            "An 8×8 thumbnail": self.refitted(lambda image: cut(read_photo(image), WHOLE, 8).ravel()),
-            **{f"Features: {name}": by_features(names) for name, names in FEATURES.items()},
-            **{f"All three, without `{s}`": by_features(FEATURES["all three"], s) for s in self.steps},
-            "ImageNet's embedding": by_imagenet(None),
-            "The same, without `colour_constancy`": by_imagenet("colour_constancy"),
-            "The shipped model, for comparison": self.auc(self.risks()),
-        }
+        people, row = [sample for sample, _ in part], f"{name}, {tone}"
+        found = shares(row, people, [score.over_threshold or score.unfamiliar for _, score in part])
+        for title, cell in (
+            {"Refer AUC": {row: auc(people, [score.risk for _, score in part])}} | found
+        ).items():
+            columns[title] = columns.get(title, {}) | cell
+    return columns
 
 
 def shares(name, samples, referred):
@@ -152,20 +136,12 @@ def shares(name, samples, referred):
     return rows
 
 
-def print_visits(screener, samples, table):
-    rows = {Path(row["image"]).name: row for row in csv.DictReader(table.read_text().splitlines())}
-
+def print_visits(screener, samples, rows):
     def answers(sample, names):
         return {name: rows[sample.image.name][name] for name in names}
 
-    def symptoms(part):
-        return [[value == "True" for value in answers(sample, SYMPTOMS).values()] for sample in part]
-
-    results = {s.image: screener.screen(s.image) for s in samples if s.split != "train"}
-    val, test = (
-        [s for s in samples if s.split == split and results[s.image].risk is not None]
-        for split in ("val", "test")
-    )
+    results = {s.image: screener.screen(s.image) for s in samples if s.split == "test"}
+    test = [s for s in samples if s.image in results and results[s.image].risk is not None]
     warned = [read_answers(answers(sample, WARNING_SIGNS)).warning_sign for sample in samples]
     columns = shares("Warning signs alone, on every split", samples, warned)
     for name, asked in {
@@ -178,17 +154,17 @@ def print_visits(screener, samples, table):
             columns[title] |= row
     print_table("Referred on", columns)
 
-    def odds(part):
-        risks = np.array([results[sample.image].risk for sample in part])
-        return np.log(risks / (1 - risks))[:, None]
 
-    for name, inputs in {
-        "photo": odds,
-        "six symptoms": symptoms,
-        "both": lambda part: np.hstack([odds(part), symptoms(part)]),
-    }.items():
-        scores = fitted_scores(inputs(val), is_sick(val), inputs(test))
-        print(f"Refer AUC, fitted on val, {name}:", shown(intervals.auc(is_sick(test), scores, groups(test))))
+def print_tongue_visits(screener, sets):
+    """No set has four views of one person, so a visit is four people's photos. Real views would agree more."""
+    views, rows = len(SITES["tongue"].views), {}
+    for name, samples in sets.items():
+        outcomes = [screener.screen(s.image).outcome for s in samples if s.split == "test"]
+        cleared = [outcome == "no_warning_signs" for outcome in outcomes if outcome != "retake"]
+        one = intervals.share(cleared, list(map(str, range(len(cleared)))))
+        visit = {end: one[end] ** views for end in ("value", "low", "high")}
+        rows[f"{name}, n={len(cleared)}"] = {"One view": shown(one, ".2f"), "Four views": shown(visit, ".2f")}
+    print_table("Specificity", rows)
 
 
 def print_grafts(screener, tongues, mouths):
@@ -213,16 +189,33 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    samples = {site: read_datasets([data / name]) for site, name in DATASETS.items()}
-    imagenet, taken_out, alone = GateNetwork().eval(), {}, {}
-    for name in DATASETS:
-        site = Site(read_bundle(find_bundle(name, None)), samples[name])
-        title = f"{DATASETS[name]}, n={len(site.test)}"
-        taken_out[title], alone[title] = site.taken_out(), site.alone(imagenet)
-    print_table("Taken out", taken_out)
-    print_table("Logistic regression on", alone)
-    print_visits(Screener.load("skin"), samples["skin"], data / "pad_ufes_20/labels.csv")
-    print_grafts(Screener.load("tongue"), read_datasets([data / "tongue_masks"]), samples["tongue"])
+    cv2.setNumThreads(1)
+    samples, parts, tones = (
+        {name: read_datasets([data / name]) for name in (*DATASETS, "tongue_masks")},
+        {},
+        {},
+    )
+    for name, site in DATASETS.items():
+        train, test = ([s for s in samples[name] if s.split == split] for split in ("train", "test"))
+        test, scores = score_each_way(site, test)
+        shipped = scores["As shipped"]
+        cells = {
+            variant: auc(test, [one.risk for one in found]).split()[0] for variant, found in scores.items()
+        }
+        cells["An 8×8 thumbnail"] = auc(test, thumbnail_scores(train, test)).split()[0]
+        cells["Share that the first stage decides"] = f"{np.mean([one.stage == 1 for one in shipped]):.2f}"
+        parts[f"{name}, n={len(test)}"] = cells
+        if name.startswith("milk10k"):
+            for title, rows in by_skin_tone(name, test, shipped, table_of(data / name)).items():
+                tones[title] = tones.get(title, {}) | rows
+    print_table("Refer AUC", parts)
+    print_table("Skin tone", tones)
+    print_visits(Screener.load("skin"), samples["pad_ufes_20"], table_of(data / "pad_ufes_20"))
+    normal = [sample for sample in samples["oral"] if sample.shows_tongue and sample.label == "normal"]
+    print_tongue_visits(
+        Screener.load("tongue"), {"oral, showing a tongue": normal, "tongue_masks": samples["tongue_masks"]}
+    )
+    print_grafts(Screener.load("tongue"), samples["tongue_masks"], samples["oral"])
 
 
 if __name__ == "__main__":

@@ -35,6 +35,12 @@ def noisy(rgb):
     return scaled(rgb + np.random.default_rng(0).normal(0, 8, rgb.shape), 1)
 
 
+def coarse(rgb):
+    return cv2.resize(
+        cv2.resize(rgb, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_AREA), rgb.shape[1::-1]
+    )
+
+
 def on_darker_skin(rgb, mask):
     inside = cv2.GaussianBlur((mask > 0).astype(np.float32), (0, 0), 3)[..., None]
     return scaled(rgb, inside + (1 - inside) * (0.7, 0.62, 0.56))
@@ -69,6 +75,8 @@ CHANGES = {
     "Cool cast": lambda rgb: scaled(rgb, (0.88, 1, 1.12)),
     "JPEG quality 60": compressed,
     "Sensor noise": noisy,
+    "A third of the pixels a side": coarse,
+    "Slight blur": lambda rgb: cv2.GaussianBlur(rgb, (0, 0), min(rgb.shape[:2]) / 200),
 }
 CHANGES_AROUND_A_LESION = {"Darker skin": on_darker_skin, "Lesion a tenth of the width": from_afar}
 
@@ -96,12 +104,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="test")
+    parser.add_argument("--most", type=int, default=400, help="photos of each data set")
     parser.add_argument("--site", action="append", choices=DATASETS)
     parser.add_argument("--bundles", type=Path, help="a folder of mobile-SITE.zip, in place of the shipped")
     options = parser.parse_args()
     columns = {}
     for site in options.site or DATASETS:
         samples = [s for s in read_datasets([options.data / DATASETS[site]]) if s.split == options.split]
+        samples = samples[:: 1 + len(samples) // options.most]
         screener = Screener.load(site, model=options.bundles and options.bundles / f"mobile-{site}.zip")
         columns[f"{DATASETS[site]}, n={len(samples)}"] = measure(screener, samples)
     print("| Change |", " | ".join(columns), "|\n|" + "---|" * (1 + len(columns)))

@@ -3,14 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lesionscope.imaging.crop import WHOLE, cut
+from lesionscope.imaging.photo import Photo
+from lesionscope.segmentation.framing import frame_subject
 from lesionscope.sites import SITES
 from lesionscope_host.recipes.mobile.settings import settings_for
 
 PIPELINES = {site: settings_for(site).pipeline for site in SITES}
-from lesionscope.imaging.crop import WHOLE, cut
-from lesionscope.imaging.photo import Photo
-from lesionscope.segmentation.framing import frame_subject
-
 points = st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=3, max_size=6).map(np.array)
 sizes = st.tuples(st.integers(1, 900), st.integers(1, 900))
 

@@ -3,7 +3,11 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
+from drawn_data import write_drawn_set
+from lesionscope.imaging.crop import WHOLE
+from lesionscope_host.datasets.labels import read_datasets
 from lesionscope_host.recipes.mobile.classifier import distillation
 from lesionscope_host.recipes.mobile.classifier.distillation import GRID, TEACHER_WIDTH
 from lesionscope_host.recipes.mobile.data.examples import CropExamples

@@ -6,7 +6,6 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from lesionscope_host.recipes.mobile.networks import Trunk, as_batch
 from PIL import Image
 from torch import nn
 

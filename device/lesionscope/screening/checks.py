@@ -10,7 +10,7 @@ from lesionscope.segmentation.outline import bounds, edge_contact
 from lesionscope.sites import Site
 
 MIN_PHOTO_SIDE = 96
-MIN_SPOT_PIXELS = 30
+MIN_SPOT_PIXELS = 27
 _MIN_HIGHLIGHTS = 45
 _MAX_WHITE_SHARE = 0.6
 _MIN_CONTRAST = 12

@@ -12,7 +12,7 @@ _SUBPIXEL_BITS = 4
 _MIN_AREA = 2  # pixels of the mask, between the centres of its border's
 _EDGE_SHARE = 0.008  # of the photo's side: a little over one of the locator's pixels
 _MAX_CHORD_TO_DEPTH = 1.6  # a disc with two fifths of its width beyond the edge
-_MAX_COVERED_BORDER = 0.6
+_MAX_COVERED_BORDER = 0.7
 
 
 class EdgeContact(NamedTuple):

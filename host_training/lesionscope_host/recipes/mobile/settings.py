@@ -24,8 +24,8 @@ def _pipeline(framing: Framing, look_closer_below: float, min_sharpness: float) 
         subject_check=SubjectCheck(
             other=0.5,
             bare_skin=0.9,
-            wrong_body_part=0.85,
-            wrong_instrument=0.97,
+            wrong_body_part=0.85 if framing.whole_photo else 0.95,
+            wrong_instrument=0.99,
             look_closer_below=look_closer_below,
         ),
         framing=framing,

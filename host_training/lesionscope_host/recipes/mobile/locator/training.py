@@ -116,7 +116,7 @@ def _train_gate(scenes: Scenes, batches: int) -> GateNetwork:
     features = np.concatenate(parts)
     mean, deviation = features.mean(axis=0), features.std(axis=0) + 0.1 * features.std()
     # Balanced, because unseen everyday photos differ more from the training ones than unseen skin does.
-    fitted = LogisticRegression(C=0.01, class_weight="balanced", max_iter=500)
+    fitted = LogisticRegression(alpha=100, class_weight="balanced", max_iter=500)
     fitted.fit((features - mean) / deviation, is_other)
     weight = fitted.coef_ / deviation
     network.other.load_state_dict(
