@@ -29,7 +29,7 @@ from lesionscope_host.training.config import RunConfig, digest_of_samples
 from lesionscope_host.training.cross_validation import make_folds
 from lesionscope_host.training.equalisation import equalised
 from lesionscope_host.training.targets import Targets
-from lesionscope_host.training.thresholds import choose_threshold
+from lesionscope_host.training.thresholds import choose_threshold, choose_thresholds
 
 REFER = ("melanoma", "basal_cell_carcinoma")
 
@@ -64,7 +64,8 @@ def test_one_data_sets_easy_melanomas_cannot_hide_anothers_hard_ones():
 def test_hard_melanomas_get_their_own_threshold_and_leave_the_risks_alone():
     held_out = people("basal_cell_carcinoma", 99) + people("melanoma", 39)
     risks = np.concatenate([0.5 + np.arange(99) / 200, np.arange(1, 40) / 50])
-    assert choose_two_thresholds(risks, risks / 2, held_out, REFER) == (0.52, 0.02)
+    targets = Targets((*REFER, "nevus"), REFER)
+    assert choose_thresholds(risks, risks[:, None] / 2, held_out, targets) == (0.52, 0.02)
 
 
 def test_hard_tongues_cannot_hide_among_easy_lips():

@@ -80,8 +80,9 @@ class Examiner:
         sighting = self._finder.find(photo, sighting) if has_spots else sighting
         stopwatch.lap("segmentation")
         mistake = checks.check_subject(sighting.subjects, site, pipeline.subject_check)
-        crops = []
-        for outline in sighting.outlines[: MOST_SPOTS + 1 if has_spots and not mistake else 1] or [None]:
+        crops: list[Crop] = []
+        outlines: list[Floats | None] = [*sighting.outlines] or [None]
+        for outline in outlines[: MOST_SPOTS + 1 if has_spots and not mistake else 1]:
             crop = self.crop_around(outline, photo)
             stopwatch.lap("crop")
             placing = checks.check_outline(outline, photo.size) if has_spots else None

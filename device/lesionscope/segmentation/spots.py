@@ -50,7 +50,7 @@ class SpotFinder:
             for tile in _tiles(_width(_prominent(found, size, 1)[0], size), size):
                 found += _new(look(tile), found)
 
-        candidates, spots = _prominent(found, size, _PERHAPS_PROMINENT), []
+        candidates, spots = _prominent(found, size, _PERHAPS_PROMINENT), list[Floats]()
         # Once for all the closer looks and crops, since a JPEG must be decoded again to give more pixels.
         decode_for(
             photo, [frame_subject(outline, size, self._framing) for outline in candidates], self._framing

@@ -20,11 +20,12 @@ class Pretrained(nn.Module):
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__()
         try:
-            self.timm: Any = timm.create_model(name, pretrained=True, **options)
+            network: Any = timm.create_model(name, pretrained=True, **options)
         except (RuntimeError, OSError) as error:
             raise LesionscopeError(f"the backbone {name} could not be loaded: {error}") from error
+        self.timm = network
         # One value for all channels keeps the int8 input a plain table of levels.
-        self.mean, self.deviation = (255 * fmean(self.timm.pretrained_cfg[key]) for key in ("mean", "std"))
+        self.mean, self.deviation = (255 * fmean(network.pretrained_cfg[key]) for key in ("mean", "std"))
 
     def normalise(self, rgb: Tensor) -> Tensor:
         """The pictures as the network expects them."""

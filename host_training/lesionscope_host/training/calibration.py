@@ -31,7 +31,7 @@ def fit_calibration(logits: Floats, allowed: Floats, refer: Floats) -> Calibrati
         return misfit + sharpness.square().sum() + 0.25 * bias.square().sum()
 
     minimise(class_loss, [sharpness, bias])
-    scaled = (scores * sharpness.exp() + bias).detach()[sick | well]
+    scaled = (scores * sharpness.exp() + bias).detach()[torch.tensor(sick | well)]
     sides = torch.tensor(refer)
     log_odds = scaled[:, sides].logsumexp(1) - scaled[:, ~sides].logsumexp(1)
 

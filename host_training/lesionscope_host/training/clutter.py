@@ -17,7 +17,7 @@ def add_clutter(random: Generator, rgb: Rgb, spared: Mask) -> tuple[Rgb, Mask]:
     paint, opacity = np.zeros_like(rgb), np.zeros_like(spared)
     for _ in range(random.integers(1, 3)):
         (_sticker, _sticker, _ruler, _pen_marks)[random.integers(4)](random, paint, opacity, spared)
-    opacity &= ~cv2.dilate(spared, np.ones((3, 3), np.uint8))
+    opacity &= cv2.bitwise_not(cv2.dilate(spared, np.ones((3, 3), np.uint8))).view(np.uint8)
     share = cv2.blur(opacity, (2, 2)).astype(np.float32) / 255
     return cv2.blendLinear(cv2.dilate(paint, np.ones((2, 2), np.uint8)), rgb, share, 1 - share), opacity
 
@@ -33,7 +33,9 @@ def _sticker(random: Generator, paint: Rgb, opacity: Mask, spared: Mask) -> None
     places = random.uniform(0, side, (4, 2)).astype(int)
     x, y = min(places.tolist(), key=lambda place: spared[place[1], place[0]])
     axes = (round(radius), round(radius * log_uniform(random, 0.55, 1.8)))
-    corners = cv2.ellipse2Poly((x, y), axes, int(random.integers(180)), 0, 360, random.choice([10, 10, 90]))
+    corners = cv2.ellipse2Poly(
+        (x, y), axes, int(random.integers(180)), 0, 360, int(random.choice([10, 10, 90]))
+    )
     cv2.fillPoly(paint, [np.array(corners)], _colour(random, _STICKERS))
     cv2.fillPoly(opacity, [np.array(corners)], (255,))
     if random.random() < 0.25:
@@ -64,7 +66,7 @@ def _pen_marks(random: Generator, paint: Rgb, opacity: Mask, spared: Mask) -> No
     """Arcs around what is spared, or anywhere."""
     side = len(opacity)
     left, top, width, height = cv2.boundingRect(spared)
-    centre, radius = (left + width // 2, top + height // 2), max(width, height) * random.uniform(0.65, 1.2)
+    centre, radius = [left + width // 2, top + height // 2], max(width, height) * random.uniform(0.65, 1.2)
     if not 0 < radius < 0.7 * side or random.random() < 0.3:
         centre, radius = random.integers(side, size=2).tolist(), side * random.uniform(0.1, 0.4)
     ink, strength = _colour(random, _INKS), random.uniform(150, 255)

@@ -71,7 +71,7 @@ def fit_familiarity(embeddings: Floats, kinds: Floats) -> Familiarity:
     covariance, _ = ledoit_wolf(embeddings - means[numbers])
     variances, axes = np.linalg.eigh(covariance)
     whitening = axes / np.sqrt(variances.clip(1e-3))
-    common = counts >= min(_FEWEST_FOR_A_MEAN, counts.max())
+    common = counts >= min(_FEWEST_FOR_A_MEAN, int(counts.max()))
     return Familiarity(as_rows(means[common]), as_rows(whitening), max_distance=1)
 
 

@@ -41,7 +41,7 @@ def choose_threshold(risks: Floats, held_out: Sequence[Sample], refer_classes: C
 
 def choose_thresholds(
     risks: Floats, probabilities: Floats, held_out: Sequence[Sample], targets: Targets
-) -> dict[str, float | None]:
+) -> tuple[float, float | None]:
     """A threshold on the risk and, where there are other cancers too, one on melanoma's own probability.
 
     Where carcinomas far outnumber melanomas, a dark mole's risk is low even when melanoma is plausible.
@@ -49,14 +49,11 @@ def choose_thresholds(
     """
     sick = {sample.label for sample in held_out} & KNOWN_REFERRALS.union(targets.refer_classes)
     if not sick > {"melanoma"}:
-        return {"threshold": choose_threshold(risks, held_out, sick), "melanoma_threshold": None}
+        return choose_threshold(risks, held_out, sick), None
     threshold = choose_threshold(risks, held_out, sick - {"melanoma"})
     # A melanoma that the risk already refers is caught at any second threshold.
     chances = np.where(risks >= threshold, 1.0, probabilities[:, targets.classes.index("melanoma")])
-    return {
-        "threshold": threshold,
-        "melanoma_threshold": min(threshold, choose_threshold(chances, held_out, ["melanoma"])),
-    }
+    return threshold, min(threshold, choose_threshold(chances, held_out, ["melanoma"]))
 
 
 def reached_by(sensitivity: float, risks: Sequence[float]) -> float:

@@ -50,7 +50,7 @@ def rebuild(
             work_dir / name,
             _EPOCHS[name] * effort,
             folds=folds,
-            earlier_run=earlier and earlier.request.work_dir,
+            earlier_run=earlier.request.work_dir if earlier else None,
         )
         prepared[name] = prepare(
             request,

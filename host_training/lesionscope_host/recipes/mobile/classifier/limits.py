@@ -40,7 +40,8 @@ def settle(first: Stage, second: Stage, held_out: HeldOut, targets: Targets) -> 
 
     def with_thresholds(settings: ClassifierSettings) -> tuple[ClassifierSettings, Floats]:
         risks, probabilities, _ = held_out.scores(settings)
-        settings = replace(settings, **choose_thresholds(risks, probabilities, held_out.samples, targets))
+        threshold, for_melanoma = choose_thresholds(risks, probabilities, held_out.samples, targets)
+        settings = replace(settings, threshold=threshold, melanoma_threshold=for_melanoma)
         return settings, scoring.over_threshold(risks, probabilities, settings)
 
     settings, referred = with_thresholds(settings)

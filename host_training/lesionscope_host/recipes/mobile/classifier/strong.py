@@ -81,7 +81,8 @@ class NeckLoss:
     def __call__(self, model: nn.Module, features: Tensor, allowed: Tensor) -> Tensor:
         logits = model(features.float())
         refer = torch.tensor(self.refer, device=logits.device)
-        return label_loss(logits, allowed, refer).mean() - 2 * self.smoothing * logits.log_softmax(1).mean()
+        overconfidence: Tensor = -logits.log_softmax(1).mean()
+        return label_loss(logits, allowed, refer).mean() + 2 * self.smoothing * overconfidence
 
 
 def train_neck(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -128,10 +129,7 @@ def kept_trunk(bundle: Bundle, folds: Sequence[Fold]) -> Trunks:
 
 def train_trunks(request: Request, examples: CropExamples, folds: Sequence[Fold]) -> Trunks:
     """An int8 trunk for each fold, from ImageNet's weights or an earlier run's. The first is saved too."""
-    parts = [
-        replace(examples, photos=[examples.photos[index] for index in np.flatnonzero(fold.trains)])
-        for fold in folds
-    ]
+    parts = [replace(examples, photos=list(compress(examples.photos, fold.trains))) for fold in folds]
     start = processes.from_first(
         lambda: request.earlier_run and torch.load(request.earlier_run / TRUNK_WEIGHTS)
     )

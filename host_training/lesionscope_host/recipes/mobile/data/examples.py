@@ -1,8 +1,8 @@
 """The classifier's training examples: which photo, shown how, with which label."""
 
 from collections.abc import Sequence
-from copy import replace
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -51,8 +51,8 @@ class CropExamples:
 
     def at_size(self, size: int) -> Self:
         """The same examples as smaller pictures."""
-        framing = replace(self.pipeline.framing, size=size)
-        return replace(self, pipeline=replace(self.pipeline, framing=framing))
+        framing = copy.replace(self.pipeline.framing, size=size)
+        return replace(self, pipeline=copy.replace(self.pipeline, framing=framing))
 
     def draw(self, random: Generator) -> tuple[Rgb, Sample]:
         """An augmented picture, and the photo that gave it its label."""

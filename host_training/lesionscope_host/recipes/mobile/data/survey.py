@@ -48,4 +48,5 @@ def survey(samples: Sequence[Sample], examiner: Examiner, names: tuple[str, ...]
 
 def at_most[Item](limit: int, photos: Sequence[Item]) -> list[Item]:
     """Always the same random choice, in the photos' own order."""
-    return [photos[index] for index in np.sort(np.random.default_rng(0).permutation(len(photos))[:limit])]
+    chosen = np.random.default_rng(0).permutation(len(photos))[:limit]
+    return [photos[index] for index in sorted(chosen.tolist())]

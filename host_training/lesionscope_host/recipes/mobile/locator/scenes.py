@@ -246,8 +246,9 @@ def _cut_by_the_edge(random: Generator, photo: _Scene) -> _Scene:
 
 
 def _skin_tone(scene: _Scene) -> Floats:
-    around = ~(scene.layers[..., _LESION] | scene.layers[..., _SOMEWHERE])
-    return np.array(cv2.mean(scene.rgb, around if around.any() else None)[:3])
+    around: Mask = ~(scene.layers[..., _LESION] | scene.layers[..., _SOMEWHERE])
+    tone = cv2.mean(scene.rgb, around if around.any() else None)[:3]
+    return np.array(tone, float)
 
 
 def _toned(rgb: Rgb, tone: Floats, own: Floats | None = None) -> Rgb:
@@ -269,7 +270,7 @@ def _paste(random: Generator, scene: _Scene, photo: _Scene, squeeze: float, spre
     rim = cv2.blur(lesion, (int(random.integers(5, 50)),) * 2) / np.float32(110)
     own = faded_edges(random, height, width) if not lesion.any() or random.random() < 0.6 else rim.clip(0, 1)
     opacity = warp(np.maximum(own, lesion / np.float32(255)), window, INPUT_SIZE, cv2.BORDER_CONSTANT)
-    taken = scene.layers[..., _LESION] | scene.layers[..., _SOMEWHERE]
+    taken: Mask = scene.layers[..., _LESION] | scene.layers[..., _SOMEWHERE]
     opacity *= 1 - cv2.blur(cv2.dilate(taken, np.ones((5, 5), np.uint8)), (3, 3)) / np.float32(255)
     tone, own_tone = _skin_tone(scene), _skin_tone(photo)
     rgb = _toned(photo.rgb, tone + (own_tone - tone) * random.uniform(0, 0.6) ** 2, own_tone)
