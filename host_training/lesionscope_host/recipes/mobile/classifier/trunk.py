@@ -133,6 +133,8 @@ def train_trunks(request: Request, examples: CropExamples, folds: Sequence[Fold]
     start = processes.from_first(
         lambda: request.earlier_run and torch.load(request.earlier_run / TRUNK_WEIGHTS)
     )
+    if start and "backbone" not in start:
+        raise LesionscopeError(f"{request.earlier_run}: an earlier release made this run; train it again")
     backbone = request.backbone or (start["backbone"] if start else BACKBONE)
     if start and start["backbone"] != backbone:
         raise LesionscopeError(f"{request.earlier_run}: that run trained {start['backbone']}, not {backbone}")
