@@ -58,14 +58,14 @@ def test_a_few_melanomas_cannot_hide_among_many_carcinomas():
 def test_one_data_sets_easy_melanomas_cannot_hide_anothers_hard_ones():
     hard = [replace(sample, dataset="phones") for sample in people("melanoma", 29)]
     risks = np.concatenate([np.linspace(0.8, 1, 1000), np.arange(1, 30) / 100])
-    assert choose_threshold(risks, people("melanoma", 1000) + hard, REFER) == 0.03
+    assert choose_threshold(risks, people("melanoma", 1000) + hard, REFER) == 0.02
 
 
 def test_hard_melanomas_get_their_own_threshold_and_leave_the_risks_alone():
     held_out = people("basal_cell_carcinoma", 99) + people("melanoma", 39)
     risks = np.concatenate([0.5 + np.arange(99) / 200, np.arange(1, 40) / 50])
     targets = Targets((*REFER, "nevus"), REFER)
-    assert choose_thresholds(risks, risks[:, None] / 2, held_out, targets) == (0.52, 0.02)
+    assert choose_thresholds(risks, risks[:, None] / 2, held_out, targets) == (0.5, 0.02)
 
 
 def test_hard_tongues_cannot_hide_among_easy_lips():

@@ -18,6 +18,7 @@ _DIRECTIONS = np.column_stack([np.cos(_ANGLES) ** 2, np.sin(2 * _ANGLES), np.sin
 # What white noise leaves in each octave for a chequer response of 1, and 30% more, since JPEG smooths it.
 _NOISE_ENERGY = 1.3 * np.array([[4.41], [0.792], [0.186], [0.044]])
 _LEAST_KEPT = 0.2
+_CHEQUER_GAIN = 6.8  # its mean response to the difference of two channels, each with a noise of 1
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ def glare_share(rgb: Rgb, subject: Mask) -> float:
     """The share of the subject that is burnt out to white."""
     white = cv2.inRange(rgb, np.full(3, _CLIPPED), np.full(3, 255))
     return cv2.countNonZero(white & subject) / max(1, cv2.countNonZero(subject))
+
+
+def colour_noise(rgb: Rgb) -> float:
+    """The deviation of the finest colour grain, in levels. Skin has none, and a sensor short of light does."""
+    blueness = cv2.subtract(rgb[..., 2], rgb[..., 1], dtype=cv2.CV_16S)
+    return cv2.norm(cv2.Sobel(blueness, cv2.CV_16S, 2, 2), cv2.NORM_L1) / blueness.size / _CHEQUER_GAIN
 
 
 def sharpness(rgb: Rgb) -> float:

@@ -12,7 +12,14 @@ _SUBPIXEL_BITS = 4
 _MIN_AREA = 2  # pixels of the mask, between the centres of its border's
 _EDGE_SHARE = 0.008  # of the photo's side: a little over one of the locator's pixels
 _MAX_CHORD_TO_DEPTH = 1.6  # a disc with two fifths of its width beyond the edge
+_MAX_CUT_SHARE, _MAX_LEANING = 0.35, 0.18  # of its width along the edge; of the photo's side
 _MAX_COVERED_BORDER = 0.7
+_SLIVER_GAP = 0.3  # of its width
+_SPLITTING_SIZE = 64
+_NECK, _LOBE = (
+    0.55,
+    0.7,
+)  # of the widest lobe's thickness: the most for a neck, and the least for another lobe
 
 
 class EdgeContact(NamedTuple):
@@ -49,6 +56,28 @@ def distance_to(outline: Floats, point: tuple[float, float], photo_size: tuple[i
     return -float(cv2.pointPolygonTest(pixels, np.multiply(point, photo_size).tolist(), True))
 
 
+def split_at_necks(outline: Floats, photo_size: tuple[int, int]) -> list[Floats]:
+    """The lobes of an outline that joins spots of a like size by a narrow neck; otherwise, the outline."""
+    box = bounds(outline)
+    half = 0.55 * box.longer_side(photo_size) / np.array(photo_size)
+    square = Box(*(box.centre - half).tolist(), *(box.centre + half).tolist())
+    mask = fill_outline(outline, (_SPLITTING_SIZE,) * 2, square)
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+    count, cores = cv2.connectedComponents((depth > _NECK * depth.max()).view(np.uint8))
+    lobes = (
+        [core for core in range(1, count) if depth[cores == core].max() >= _LOBE * depth.max()]
+        if count > 2
+        else []
+    )
+    if len(lobes) < 2:
+        return [outline]
+    away = [cv2.distanceTransform((cores != core).view(np.uint8), cv2.DIST_L2, 3) for core in lobes]
+    nearest = np.argmin(away, axis=0)
+    return [
+        part for lobe in range(len(lobes)) for part in trace_outlines(mask * (nearest == lobe), square)[:1]
+    ]
+
+
 def edge_contact(outline: Floats, photo_size: tuple[int, int]) -> EdgeContact:
     """A round spot is largely beyond an edge when it runs along it much farther than it reaches in."""
     extent = np.ptp(outline, axis=0)
@@ -56,17 +85,21 @@ def edge_contact(outline: Floats, photo_size: tuple[int, int]) -> EdgeContact:
     on_edge = np.concatenate(
         [outline <= tolerance, outline >= 1 - tolerance], axis=1
     )  # left, top, right, bottom
-    if not on_edge.any():
-        return EdgeContact(False, False, False)
+    middle = np.array(bounds(outline).centre)
+    leaning = np.concatenate([0.5 - middle, middle - 0.5])
+    if not on_edge.any():  # the outline of a sliver can stop just short of the edge
+        gaps = (0.5 - leaning - np.tile(extent, 2) / 2) * np.tile(photo_size, 2)
+        return EdgeContact(
+            False, bool((gaps < _SLIVER_GAP * (extent * photo_size).max())[leaning > 0.35].any()), False
+        )
     steps = np.abs(np.roll(outline, -1, axis=0) - outline) * photo_size
     chords = (np.tile(steps[:, ::-1], 2) * (on_edge & np.roll(on_edge, -1, axis=0))).sum(axis=0)
     depths = np.tile(extent * photo_size, 2)
-    # In a corner, a spot that is widest on both edges has its middle outside the photo.
-    widest = chords >= 0.9 * np.roll(depths, 1)
-    cornered = (widest & np.roll(widest, 1)).any()
+    # However ragged it is, one that is cut across much of its width and leans that way may be mostly outside.
+    aside = ((chords > _MAX_CUT_SHARE * np.roll(depths, 1)) & (leaning > _MAX_LEANING)).any()
     return EdgeContact(
         cut=True,
-        largely_beyond=bool(cornered or (chords > _MAX_CHORD_TO_DEPTH * depths).any()),
+        largely_beyond=bool(aside or (chords > _MAX_CHORD_TO_DEPTH * depths).any()),
         overfills=bool(chords.sum() > _MAX_COVERED_BORDER * 2 * sum(photo_size)),
     )
 

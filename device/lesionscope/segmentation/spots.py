@@ -12,7 +12,7 @@ from lesionscope.imaging.photo import Photo
 from lesionscope.models.manifest import Pipeline
 from lesionscope.segmentation.framing import decode_for, frame_subject
 from lesionscope.segmentation.locator import Locator, Sighting
-from lesionscope.segmentation.outline import bounds, distance_to
+from lesionscope.segmentation.outline import bounds, distance_to, split_at_necks
 from lesionscope.sites import BARE_SKIN
 
 _PROMINENT = 0.45  # of the middle spot's width: a half, less the outlines' error
@@ -21,6 +21,7 @@ _MOST_CLOSER_LOOKS = 8
 _CLOSER_LOOK_CONTEXT = 2.6  # a closer look's width, in spot widths
 _CLOSEST_LOOK = 0.12  # of the photo's shorter side
 _TILE_WIDTHS = 14  # the widest look, in spot widths, that still shows a spot half as wide
+_WIDE, _WIDE_FRAME_WIDTHS = 1.55, 5
 _TILE_OVERLAP = 0.1
 _MOST_TILES_A_SIDE = 5
 
@@ -62,7 +63,7 @@ class SpotFinder:
                 side = max(_CLOSER_LOOK_CONTEXT * _width(rough, size), _CLOSEST_LOOK * min(size))
                 seen = look(square_around(bounds(rough).centre, side, size))
                 closer = [outline for outline in seen if _overlap(outline, rough)]
-            spots += _new(closer, spots)
+            spots += [lobe for outline in _new(closer, spots) for lobe in split_at_necks(outline, size)]
         spots = _prominent(spots or candidates[:1], size, _PROMINENT)
         return Sighting({**glance.subjects, BARE_SKIN: min(bare_skin)}, spots)
 
@@ -99,6 +100,9 @@ def _new(outlines: Sequence[Floats], known: Sequence[Floats]) -> list[Floats]:
 def _tiles(spot_width: float, photo_size: tuple[int, int]) -> Iterator[Box]:
     """Overlapping squares that cover the photo, if the overview could miss a prominent spot."""
     side = max(_TILE_WIDTHS * spot_width, min(photo_size) / 2, max(photo_size) / (_MOST_TILES_A_SIDE - 1))
+    # The overview squeezes a wide frame, and with it a faint spot.
+    if max(photo_size) > max(_WIDE * min(photo_size), _WIDE_FRAME_WIDTHS * spot_width):
+        side = min(side, max(min(photo_size), max(photo_size) / (_MOST_TILES_A_SIDE - 1)))
     if side < max(photo_size):
         counts = [
             max(1, math.ceil((length / side - _TILE_OVERLAP) / (1 - _TILE_OVERLAP))) for length in photo_size

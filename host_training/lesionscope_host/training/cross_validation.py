@@ -11,6 +11,7 @@ from lesionscope.models import scoring
 from lesionscope.models.manifest import ClassifierSettings
 from lesionscope_host.datasets.samples import DataError, Sample
 from lesionscope_host.datasets.splits import fold_numbers
+from lesionscope_host.datasets.taxonomy import KNOWN_REFERRALS
 from lesionscope_host.evaluation.metrics import Trial, summarise
 
 _ENOUGH_SICK = 200  # with fewer in val, a 95% threshold rests on a handful of photos
@@ -111,5 +112,10 @@ class HeldOut:
         return {
             "method": "val" if only_val else "val, and grouped out-of-fold predictions on train",
             **({"second_stage_share": float(again.mean())} if settings.second_stage else {}),
-            "results": summarise(trials, settings.classes, with_retakes=False, refer=settings.refer_classes),
+            "results": summarise(
+                trials,
+                settings.classes,
+                with_retakes=False,
+                refer=KNOWN_REFERRALS.union(settings.refer_classes),
+            ),
         }

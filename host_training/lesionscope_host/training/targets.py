@@ -13,6 +13,7 @@ from lesionscope_host.datasets.taxonomy import KNOWN_REFERRALS, possible_classes
 
 _NARROWER = {"benign_keratosis": "seborrheic_keratosis"}  # which most of those are
 _MELANOMA_WORTH = 2.0
+_MOST_WARINESS = 5.0
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,17 @@ class Targets:
                 weights[part] = own / own.sum() * inside.sum() ** 0.5
         weights /= weights.sum()
         return weights
+
+    def wariness(self, samples: Sequence[Sample]) -> Floats:
+        """A factor for each sample's weight, which is over 1 for the sick of a source that has few.
+
+        Those few are learnt by heart, so new ones score lower than another source's, and would be missed
+        at a threshold that all sources share.
+        """
+        sick = self.sick(samples)
+        _, sources = np.unique([sample.dataset for sample in samples], return_inverse=True)
+        shares = (np.bincount(sources, sick) / np.bincount(sources))[sources]
+        return np.where(sick, 0.5 / shares.clip(0.5 / _MOST_WARINESS, 0.5), 1)
 
 
 def label_loss(logits: Tensor, allowed: Tensor, refer: Tensor) -> Tensor:

@@ -13,29 +13,32 @@ from lesionscope_host.training.bundling import groups_of
 from lesionscope_host.training.targets import Targets
 
 TARGET_SENSITIVITY = 0.95
-# One data set's melanomas are so few that 95% would hang on the single hardest photo.
-MELANOMA_FLOOR = 0.90
-_FEWEST_CASES = 19  # from which 95% can be read at all
+# One source's cases are so few that 95% would hang on its hardest photos.
+_SOURCE_FLOOR, _SOURCE_MELANOMA_FLOOR = 0.90, 0.93
+_HIGHEST = 0.5  # a photo that more likely needs referral than not is always referred
+_UNNAMED = "other_malignant"  # any cancer, melanoma included, so no class of its own
+FEWEST_CASES = 19  # from which 95% can be read at all
 
 
 def choose_threshold(risks: Floats, held_out: Sequence[Sample], refer_classes: Collection[str]) -> float:
-    """The highest threshold that meets the target for all who need referral, and for each part of them
-    that could hide in the total: melanomas, tongues among mouths, children, nails, dark skin, and the final
-    model's own photos. One camera's easy melanomas can hide another's hard ones too, so each data set's
-    have a floor."""
+    """The highest threshold that meets the target for all who need referral, and for each part of them.
+
+    The parts are those that could hide in the total: each class, tongues among mouths, children, nails, dark
+    skin, and the final model's own photos. Each source's cases, and its melanomas, have a floor.
+    """
     parts: dict[tuple[str, float], list[float]] = defaultdict(list)
     for risk, sample in zip(risks.tolist(), held_out, strict=True):
         if sample.label in refer_classes:
-            for name in ({sample.label, sample.split} & {"melanoma", "val"}) | groups_of(sample) | {"all"}:
+            names = {"all", sample.label, sample.split, *groups_of(sample), *["tongue"] * sample.shows_tongue}
+            for name in names - {"train", _UNNAMED}:
                 parts[name, TARGET_SENSITIVITY].append(risk)
-            if sample.shows_tongue:
-                parts["tongue", TARGET_SENSITIVITY].append(risk)
+            parts[sample.dataset, _SOURCE_FLOOR].append(risk)
             if sample.label == "melanoma":
-                parts[sample.dataset, MELANOMA_FLOOR].append(risk)
+                parts[sample.dataset, _SOURCE_MELANOMA_FLOOR].append(risk)
     return min(
         reached_by(sensitivity, part)
         for (name, sensitivity), part in parts.items()
-        if name == "all" or len(part) >= _FEWEST_CASES
+        if name == "all" or len(part) >= FEWEST_CASES
     )
 
 
@@ -50,10 +53,14 @@ def choose_thresholds(
     sick = {sample.label for sample in held_out} & KNOWN_REFERRALS.union(targets.refer_classes)
     if not sick > {"melanoma"}:
         return choose_threshold(risks, held_out, sick), None
-    threshold = choose_threshold(risks, held_out, sick - {"melanoma"})
-    # A melanoma that the risk already refers is caught at any second threshold.
-    chances = np.where(risks >= threshold, 1.0, probabilities[:, targets.classes.index("melanoma")])
-    return threshold, min(threshold, choose_threshold(chances, held_out, ["melanoma"]))
+    melanoma, carcinomas = probabilities[:, targets.classes.index("melanoma")], sick - {"melanoma", _UNNAMED}
+    threshold = min(_HIGHEST, choose_threshold(risks, held_out, carcinomas or sick))
+    # What one threshold refers is caught at any value of the other.
+    for_melanoma = choose_threshold(np.where(risks >= threshold, 1.0, melanoma), held_out, ["melanoma"])
+    threshold = min(
+        threshold, choose_threshold(np.where(melanoma >= for_melanoma, 1.0, risks), held_out, sick)
+    )
+    return threshold, min(threshold, for_melanoma)
 
 
 def reached_by(sensitivity: float, risks: Sequence[float]) -> float:

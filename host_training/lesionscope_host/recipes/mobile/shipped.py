@@ -66,7 +66,7 @@ def rebuild(
     for name in (name for name in needed if name in sites):
         others = [prepared[other] for other in needed if other != name and _alike(other, name)]
         bundle = train_classifier(prepared[name], locator, strong, others)
-        yield with_test_results(bundle, [*photos[name], *photos[OTHER]], NEEDS_REFERRAL | {"other_malignant"})
+        yield with_test_results(bundle, [*photos[name], *photos[OTHER]], NEEDS_REFERRAL)
 
 
 def _alike(subject: str, site: str) -> bool:

@@ -12,11 +12,11 @@ from lesionscope_host.training.calibration import fit_calibration
 from lesionscope_host.training.cross_validation import HeldOut
 from lesionscope_host.training.heads import FAMILIAR_SHARE
 from lesionscope_host.training.targets import Targets
-from lesionscope_host.training.thresholds import choose_thresholds, reached_by
+from lesionscope_host.training.thresholds import FEWEST_CASES, choose_thresholds, reached_by
 
-_STRONG_WEIGHT = 0.65
-_SICK_KEPT = 0.995  # the share of the sick that the first stage must not clear
-_WELL_KEPT = 0.97  # of those that both stages together would clear, the share that it must not refer
+_STRONG_WEIGHT = 0.55
+# Of each source, the share of the sick that the first stage must not clear, and of the well not refer.
+_SICK_KEPT, _WELL_KEPT = 0.995, 0.96
 
 
 def settle(first: Stage, second: Stage, held_out: HeldOut, targets: Targets) -> ClassifierSettings:
@@ -38,21 +38,24 @@ def settle(first: Stage, second: Stage, held_out: HeldOut, targets: Targets) -> 
         second_stage=always,
     )
 
-    def with_thresholds(settings: ClassifierSettings) -> tuple[ClassifierSettings, Floats]:
+    early, _ = scoring.calibrate(held_out.logits, settings.calibration, refer)
+    sources = np.array([sample.dataset for sample in held_out.samples])
+
+    def limit(risks: Floats, members: Floats, kept: float) -> float:
+        parts = (risks[members & (sources == source)] for source in np.unique(sources))
+        large = [part for part in parts if len(part) >= FEWEST_CASES]
+        return min(reached_by(kept, part.tolist()) for part in (risks[members], *large))
+
+    def with_thresholds(settings: ClassifierSettings) -> ClassifierSettings:
         risks, probabilities, _ = held_out.scores(settings)
         threshold, for_melanoma = choose_thresholds(risks, probabilities, held_out.samples, targets)
-        settings = replace(settings, threshold=threshold, melanoma_threshold=for_melanoma)
-        return settings, scoring.over_threshold(risks, probabilities, settings)
+        return replace(settings, threshold=threshold, melanoma_threshold=for_melanoma)
 
-    settings, referred = with_thresholds(settings)
-    early, _ = scoring.calibrate(held_out.logits, settings.calibration, refer)
-    cleared = early[~referred & ~sick]
+    settings = with_thresholds(settings)
     limits = replace(
         always,
-        clear_below=min(reached_by(_SICK_KEPT, early[sick].tolist()), settings.threshold),
-        refer_from=max(1 - reached_by(_WELL_KEPT, (1 - cleared).tolist()), settings.threshold)
-        if cleared.size
-        else 1,
+        clear_below=min(limit(early, sick, _SICK_KEPT), settings.threshold),
+        refer_from=max(1 - limit(1 - early, ~sick, _WELL_KEPT), settings.threshold),
     )
     # Again, so that the thresholds make up for the few that the first stage lets go.
-    return with_thresholds(replace(settings, second_stage=limits))[0]
+    return with_thresholds(replace(settings, second_stage=limits))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import replace
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,8 @@ class Prepared:
     def rows(self, inputs: Floats, chosen: Floats, targets: Targets, worth: float = 1) -> Rows:
         """The rows of `inputs` that are of the chosen photos."""
         weights = np.zeros(len(chosen))
-        weights[chosen] = worth * targets.weights([self.samples[index] for index in np.flatnonzero(chosen)])
+        samples = list(compress(self.samples, chosen))
+        weights[chosen] = worth * targets.weights(samples) * targets.wariness(samples)
         owners, mine = self.embedded.owners, chosen[self.embedded.owners]
         return Rows(
             inputs[mine], targets.allowed(self.samples)[owners[mine]], self.embedded.weights(weights)[mine]
