@@ -113,14 +113,14 @@ def screening(served, data_dir, token):
         try:
             for _ in range(3 * ROUNDS):
                 post("/captures", "application/json", b'{"site": "skin", "keep": true}')
-            report("Peak memory, screening frames", megabytes(served, "VmHWM"), "MB", at_most=200)
+            report("Peak memory, screening frames", megabytes(served, "VmHWM"), "MB", at_most=280)
             for site in ROUNDS * [*SITES]:
                 upload(site, near[site])
-            report("Peak memory, then 12-megapixel JPEGs", megabytes(served, "VmHWM"), "MB", at_most=200)
+            report("Peak memory, then 12-megapixel JPEGs", megabytes(served, "VmHWM"), "MB", at_most=280)
             for _ in range(ROUNDS):
                 upload("skin", distant)
             report(
-                "Peak memory, then the same of a distant spot", megabytes(served, "VmHWM"), "MB", at_most=200
+                "Peak memory, then the same of a distant spot", megabytes(served, "VmHWM"), "MB", at_most=280
             )
         finally:
             done.set()

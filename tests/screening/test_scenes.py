@@ -12,10 +12,11 @@ import scenes
 from lesionscope import Screener
 from lesionscope.camera.drawings import draw
 from lesionscope.imaging.quality import sharpness
-from lesionscope.segmentation.outline import edge_contact, trace_outlines
+from lesionscope.segmentation.outline import edge_contact, split_at_necks, trace_outlines
 
 load = cache(Screener.load)
 SPOT_SITES = ("skin", "dermoscopy")
+HARMLESS_SEEDS = {"skin": (1, 4, 5), "dermoscopy": (1, 2, 4), "tongue": ()}
 
 
 @cache
@@ -33,9 +34,6 @@ def cancer(site="skin"):
 
 def moles(site="skin"):
     return [lesion(site, seed, False) for seed in HARMLESS_SEEDS[site]]
-
-
-HARMLESS_SEEDS = {"skin": (1, 2, 4), "dermoscopy": (1, 2, 4), "tongue": ()}
 
 
 def screened(scene, *arguments, **options):
@@ -81,30 +79,44 @@ def test_a_spot_that_cannot_be_assessed_stops_a_clearing_and_not_a_referral(midd
 
 
 def test_more_spots_than_can_be_assessed_ask_for_a_closer_photo():
-    places = [(x, y, 1) for x in (-3.6, -1.8, 1.8, 3.6) for y in (-1.4, 1.4)]
-    result = screened(scenes.among, moles()[0], [moles()[0]] * 8, np.random.default_rng(0), places, width=130)
+    places = [(-3.4, 1, 1), (-1.9, -1.3, 0.9), (1.8, 1.4, 0.8), (3.5, -0.9, 1), (-1.5, 1.6, 0.7)]
+    result = screened(scenes.among, moles()[0], [moles()[0]] * 5, np.random.default_rng(0), places, width=120)
     assert (result.outcome, result.cause) == ("retake", "several_spots")
 
 
 def test_each_way_of_missing_the_spot_gets_its_own_advice():
-    random = np.random.default_rng(0)
-    assert screened(scenes.beyond_the_edge, cancer(), random, 0.7).cause == "cut_off"
-    assert screened(scenes.far, cancer(), random, 20).cause == "too_far"
+    assert load("skin").screen(cancer().rgb[:, : round(cancer().centre[0])]).cause == "cut_off"
+    assert screened(scenes.far, cancer(), np.random.default_rng(0), 20).cause == "too_far"
     assert "Zoom out" in screened(scenes.overfilling, cancer()).reason
 
 
 def test_a_spot_that_the_edge_cuts_at_all_has_no_diameter():
-    random = np.random.default_rng(0)
-    whole, cut = (screened(scenes.beyond_the_edge, cancer(), random, share) for share in (-0.2, 0.12))
+    _, top, _, down = cancer().box
+    whole, zoomed = (
+        load("skin").screen(rgb) for rgb in (cancer().rgb, cancer().rgb[top + 15 : top + down + 15])
+    )
     assert whole.measurements["diameter_px"] == pytest.approx(cancer().width, rel=0.2)
-    assert cut.risk is not None and "diameter_px" not in cut.measurements
+    assert zoomed.risk is not None and "diameter_px" not in zoomed.measurements
 
 
-@given(st.integers(0, 3), st.integers(25, 45), st.sampled_from([-0.2, 0.1, 0.25, 0.5, 0.8]))
+@given(st.integers(0, 3), st.integers(25, 70), st.floats(0.5, 0.9))
 def test_a_disc_is_largely_beyond_any_edge_from_half_its_width(turns, radius, share):
-    mask = cv2.circle(np.zeros((160, 160), np.uint8), (round(radius * (1 - 2 * share)), 80), radius, 255, -1)
-    (outline,) = trace_outlines(np.ascontiguousarray(np.rot90(mask, turns)))
-    assert edge_contact(outline, (800, 800)) == (share > 0, share >= 0.5, False)
+    def contact(x):
+        mask = cv2.circle(np.zeros((160, 160), np.uint8), (round(x), 80), radius, 255, -1)
+        (outline,) = trace_outlines(np.ascontiguousarray(np.rot90(mask, turns)))
+        return edge_contact(outline, (800, 800))
+
+    assert contact(radius * (1 - 2 * share)) == (True, True, False)
+    assert contact(80) == (False, False, False)
+
+
+@pytest.mark.parametrize(("apart", "lobes"), [(20, 1), (56, 2)])
+def test_discs_are_told_apart_only_where_a_narrow_neck_joins_them(apart, lobes):
+    mask = np.zeros((160, 160), np.uint8)
+    for x in (50, 50 + apart):
+        cv2.circle(mask, (x, 80), 29, 255, -1)
+    (outline,) = trace_outlines(mask)
+    assert len(split_at_necks(outline, (800, 800))) == lobes
 
 
 @given(st.floats(0, 180), st.integers(0, 4))

@@ -29,7 +29,7 @@ def test_a_result_is_whole_and_consistent(site, suspicious):
     assert tuple(result.probabilities) == SITES[site].classes and result.label in SITES[site].classes
     assert sum(result.probabilities.values()) == pytest.approx(1)
     assert sum(result.probabilities[name] for name in SITES[site].refer_classes) == pytest.approx(result.risk)
-    assert {"glcm_contrast", "red_mean", "asymmetry", "diameter_px"} <= set(result.measurements)
+    assert {"glcm_contrast", "red_mean", "asymmetry", "area_fraction"} <= set(result.measurements)
     assert jaccard(result.mask(), drawing.mask) > 0.7
     assert result.heat_map().shape == (7, 7) and result.heat_map().max() == 1
 

@@ -74,7 +74,8 @@ class Classifier:
         logits = self._logits(standard)
         risk, probabilities = scoring.calibrate(logits, calibration, self._refer)
         if picture is not None and (second := settings.second_stage):
-            if self_test or scoring.needs_second_stage(risk, probabilities, settings):
+            # A first stage that gives NaN must fail the self-test, and not be covered for.
+            if np.isfinite(risk) if self_test else scoring.needs_second_stage(risk, probabilities, settings):
                 (neck,) = self._neck.run_on_vector(strong_features(self._strong, picture))
                 (strong,) = self._second_head.run_on_vector(
                     scoring.standardise(neck.real(), second.head_input)

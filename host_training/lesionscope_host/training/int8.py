@@ -30,14 +30,11 @@ def export_int8(network: nn.Module, examples: Sequence[Floats]) -> bytes:
     with _quiet():
         # Imported here because it takes seconds, and a training run needs it only at its end.
         from ai_edge_quantizer import Quantizer, calibrator, recipe, recipe_manager
-        from ai_edge_quantizer.utils import qsv_utils
 
         network, in_float = _convert(network, inputs[0])
         plan = recipe_manager.RecipeManager()
         plan.load_quantization_recipe(recipe.static_wi8_ai8())
-        # A picture's feature maps can lose their rarest peaks, but a head's logits cannot.
-        widen = _lean_outwards if inputs[0].ndim == 4 else qsv_utils.min_max_update
-        ranges = calibrator.Calibrator(in_float, torch.get_num_threads(), qsv_update_func=widen)
+        ranges = calibrator.Calibrator(in_float, torch.get_num_threads(), qsv_update_func=_widen)
         ranges.calibrate({"serving_default": [{"args_0": values} for values in inputs]}, plan)
         quantiser = Quantizer(in_float, recipe.static_wi8_ai8())
         tflite = bytes(
@@ -94,17 +91,19 @@ def _convert(network: nn.Module, example: Floats) -> tuple[nn.Module, bytearray]
     return network, bytearray(litert_torch.convert(network, (first,)).model_content())
 
 
-def _lean_outwards(so_far: dict[str, Floats], example: dict[str, Floats]) -> dict[str, Floats]:
-    """A tensor's range, which most examples fit in: quick to widen and slow to narrow.
+def _widen(so_far: dict[str, Floats], example: dict[str, Floats]) -> dict[str, Floats]:
+    """A tensor's range after one more example.
 
-    The quantiser's own running mean clips half of all photos, and the overall extremes waste most levels.
+    A feature map's is quick to widen and slow to narrow: the quantiser's own running mean clips half of all
+    photos, and the overall extremes waste most levels. Logits keep their extremes, where a rare class lies.
     """
     if not so_far:
         return example
     updated = {}
     for end, outwards in (("min", -1), ("max", 1)):
         gap = example[end] - so_far[end]
-        updated[end] = so_far[end] + gap * np.where(gap * outwards > 0, 0.4, 0.03).astype(np.float32)
+        rates = (0.4, 0.03) if gap.ndim == 4 else (1, 0)
+        updated[end] = so_far[end] + gap * np.where(gap * outwards > 0, *rates).astype(np.float32)
     return updated
 
 

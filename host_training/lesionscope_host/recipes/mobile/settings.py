@@ -22,7 +22,7 @@ class SiteSettings:
 def _pipeline(framing: Framing, look_closer_below: float, min_sharpness: float) -> Pipeline:
     return Pipeline(
         subject_check=SubjectCheck(
-            other=0.4,
+            other=0.3,
             bare_skin=0.9,
             wrong_body_part=0.85 if framing.whole_photo else 0.95,
             wrong_instrument=0.99,
