@@ -156,7 +156,7 @@ def print_visits(screener, samples, rows):
 
 
 def print_tongue_visits(screener, sets):
-    """No set has four views of one person, so a visit is four people's photos. Real views would agree more."""
+    """No set has four views of one person, so these count as independent. Real views would agree more."""
     views, rows = len(SITES["tongue"].views), {}
     for name, samples in sets.items():
         outcomes = [screener.screen(s.image).outcome for s in samples if s.split == "test"]

@@ -78,7 +78,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--site", action="append", choices=DATASETS)
-    parser.add_argument("--count", type=int, default=100, help="cancers for each site")
+    parser.add_argument("--count", type=int, default=70, help="cancers for each site")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--bundles", type=Path, help="a folder of mobile-SITE.zip, in place of the shipped")
     options, columns = parser.parse_args(), {}

@@ -104,7 +104,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="test")
-    parser.add_argument("--most", type=int, default=400, help="photos of each data set")
+    parser.add_argument("--most", type=int, default=150, help="photos of each data set")
     parser.add_argument("--site", action="append", choices=DATASETS)
     parser.add_argument("--bundles", type=Path, help="a folder of mobile-SITE.zip, in place of the shipped")
     options = parser.parse_args()

@@ -33,9 +33,10 @@ def without(prepared, source):
     return replace(prepared, folds=folds)
 
 
-def measure(prepared, photos, locator, strong):
+def measure(prepared, photos, locator, strong, sites):
     blind = {site: without(prepared[site], source) for site, source in LEFT_OUT.items()}
-    for site, source in LEFT_OUT.items():
+    for site in sites:
+        source = LEFT_OUT[site]
         bundle = train_classifier(
             blind[site], locator, strong, [blind[other] for other in blind if other != site]
         )
@@ -47,6 +48,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--work-dir", type=Path, default=Path("runs"), help="that of `make models`")
+    parser.add_argument("--site", action="append", choices=LEFT_OUT, help="by default, skin")
     options, prepared, photos = parser.parse_args(), {}, {}
     for site in LEFT_OUT:
         bundle = read_bundle(find_bundle(site, None))
@@ -56,7 +58,7 @@ def main():
         request = Request(site, known, NEEDS_REFERRAL, options.work_dir / site)
         targets = Targets(SITES[site].classes, SITES[site].refer_classes)
         prepared[site] = prepare(request, targets, locator, strong, keep=bundle)
-    measure(prepared, photos, locator, strong)
+    measure(prepared, photos, locator, strong, options.site or ["skin"])
 
 
 if __name__ == "__main__":

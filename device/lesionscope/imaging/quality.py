@@ -51,7 +51,7 @@ def glare_share(rgb: Rgb, subject: Mask) -> float:
 
 
 def colour_noise(rgb: Rgb) -> float:
-    """The deviation of the finest colour grain, in levels. Skin has none, and a sensor short of light does."""
+    """The deviation of the finest colour grain, in levels. Skin has none, but a sensor in dim light does."""
     blueness = cv2.subtract(rgb[..., 2], rgb[..., 1], dtype=cv2.CV_16S)
     return cv2.norm(cv2.Sobel(blueness, cv2.CV_16S, 2, 2), cv2.NORM_L1) / blueness.size / _CHEQUER_GAIN
 

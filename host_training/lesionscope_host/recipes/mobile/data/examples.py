@@ -1,7 +1,7 @@
 """The classifier's training examples: which photo, shown how, with which label."""
 
-from collections.abc import Sequence
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
