@@ -19,12 +19,12 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import cv2
 import numpy as np
-from lesionscope_host.recipes.mobile.fitting import BATCH_SIZE
 
 from benchmarks.timing import SHARED, row, scratch_folder, table
 from lesionscope.camera.drawings import draw
 from lesionscope.imaging.photo import read_photo
 from lesionscope_host.datasets.labels import read_datasets
+from lesionscope_host.training.config import RunConfig
 
 
 def sources(folder):
@@ -88,7 +88,12 @@ def main():
             data = write_set(scratch / f"set{count}", pictures, count, (298, 224))
             options = "--from", "imagenet", "--epochs", str(3000 / count), "--folds", "1"
             seconds, memory, rate = train(data, *options)
-            row(f"The whole network, {count:,} photos, a short run", seconds, rate * BATCH_SIZE, memory)
+            row(
+                f"The whole network, {count:,} photos, a short run",
+                seconds,
+                rate * RunConfig.batch_size,
+                memory,
+            )
 
 
 if __name__ == "__main__":

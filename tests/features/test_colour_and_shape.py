@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from lesionscope.features.colour import colour_statistics
 from lesionscope.features.shape import shape_measures
 from lesionscope.imaging.crop import Box
-from lesionscope.segmentation.outline import fill_outline, trace_outline
+from lesionscope.segmentation.outline import fill_outline, trace_outlines
 
 ANGLES = np.linspace(0, 2 * np.pi, 200, endpoint=False)
 CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
@@ -48,12 +48,12 @@ def test_a_traced_disc_is_round_and_lands_where_its_box_is():
     y, x = np.indices((160, 160))
     disc = (np.hypot(x - 79.5, y - 79.5) < 50).astype(np.uint8) * 255
     assert shape_measures(trace_outlines(disc)[0])["border_irregularity"] < 1.02
-    outline = trace_outline(disc, Box(0.5, 0, 1, 0.5))
+    (outline,) = trace_outlines(disc, Box(0.5, 0, 1, 0.5))
     refilled = fill_outline(outline, (320, 320))[:160, 160:]
     assert (refilled & disc).sum() / (refilled | disc).sum() > 0.97
 
 
-def test_a_spot_in_the_middle_is_preferred_to_a_larger_one_at_the_edge():
+def test_every_region_is_outlined_and_the_largest_comes_first():
     mask = np.zeros((160, 160), np.uint8)
-    mask[70:90, 70:90] = mask[:30, :30] = 255
-    assert trace_outlines(mask)[0].mean(axis=0) == pytest.approx((0.5, 0.5), abs=0.02)
+    mask[70:90, 70:90] = mask[:32, :32] = 255
+    assert [outline.mean() for outline in trace_outlines(mask)] == pytest.approx([0.1, 0.5], abs=0.02)
