@@ -98,7 +98,7 @@ class Screener:
         description = self._examiner.describe(crop, photo, stopwatch)
         measurements = description.measurements
         score = self._classifier.classify(description.picture, measurements, description.vector)
-        stopwatch.lap("second_stage" if score.stage == 2 else "classifier")
+        stopwatch.lap("classifier")
         # A method's picture need not line up with the crop.
         has_heat_map = self.manifest.pipeline.method is None and score.cells.shape[0] > 1
         return SpotAssessment(
