@@ -23,7 +23,7 @@ def laptop(urls, open_page):
     return laptop
 
 
-def double_tap(page, name):
+def double_tap(page, name, loads_a_page=True):
     """The page's clock stands still, so the taps are 300 ms apart however slow this machine is."""
     target = page.get_by_role("button", name=name, exact=True)
     target.click(trial=True)
@@ -31,9 +31,12 @@ def double_tap(page, name):
     place = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
     page.mouse.click(*place)
-    page.clock.run_for(300)
+    if not loads_a_page:
+        page.clock.run_for(300)
     expect(page.locator("main")).not_to_have_text(before, use_inner_text=True)
     page.wait_for_load_state()
+    if loads_a_page:
+        page.clock.run_for(300)  # only now, since a page that is loading can be given the same step twice
     page.mouse.click(*place)
     page.clock.run_for(1000)
     page.clock.resume()
@@ -45,7 +48,7 @@ def test_two_taps_are_one_action(screen, kiosk):
     double_tap(screen, "Take photo")
     for _ in range(3):
         tap(screen, "Skip this view")
-    double_tap(screen, "Yes")
+    double_tap(screen, "Yes", loads_a_page=False)
     expect(screen.locator(".question:visible footer")).to_contain_text("2 of 4")
     send_answers(screen)
     double_tap(screen, "Next person")
