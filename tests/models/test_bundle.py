@@ -72,10 +72,11 @@ def test_a_shipped_bundle_covers_its_site_and_has_a_model_card(site):
 
 
 @pytest.mark.parametrize("site", SITES)
-@pytest.mark.parametrize("network", [GATE, LOCATOR, TRUNK, HEAD, SECOND_HEAD])
-def test_a_shipped_network_holds_no_float_tensor(site, network):
-    interpreter = Interpreter(model_content=read_bundle(find_bundle(site, None)).files[network])
-    assert {tensor["dtype"] for tensor in interpreter.get_tensor_details()} <= {np.int8, np.int32}
+def test_a_shipped_network_holds_no_float_tensor(site):
+    files = read_bundle(find_bundle(site, None)).files
+    for network in (GATE, LOCATOR, TRUNK, HEAD, *files.keys() & {SECOND_HEAD}):
+        tensors = Interpreter(model_content=files[network]).get_tensor_details()
+        assert {tensor["dtype"] for tensor in tensors} <= {np.int8, np.int32}
 
 
 def test_writing_and_reading_changes_nothing(tmp_path):

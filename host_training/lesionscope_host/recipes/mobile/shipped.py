@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lesionscope.models.bundle import Bundle, find_bundle, read_bundle
+from lesionscope.models.bundle import HEAD, TRUNK, Bundle, find_bundle, read_bundle
 from lesionscope.sites import NEEDS_REFERRAL, OTHER, SITES
 from lesionscope_host.datasets.loading import load
 from lesionscope_host.datasets.taxonomy import UNDIAGNOSED
@@ -11,6 +11,8 @@ from lesionscope_host.recipes import Request
 from lesionscope_host.recipes.mobile.classifier.strong import export_strong
 from lesionscope_host.recipes.mobile.classifier.training import Prepared, prepare, train_classifier
 from lesionscope_host.recipes.mobile.locator.training import train_locator
+from lesionscope_host.recipes.mobile.settings import settings_for
+from lesionscope_host.training.bundling import TrainedLocator, assemble
 from lesionscope_host.training.run import with_test_results
 from lesionscope_host.training.targets import Targets
 
@@ -22,6 +24,8 @@ DATASETS = {
     OTHER: ("other",),
 }
 _STARTS_FROM = {"skin": "dermoscopy"}
+# A second stage refers two in three ordinary tongues, so this classifier stays whole, with its one stage.
+_KEPT_WHOLE = ("tongue",)
 _EPOCHS = {"tongue": 100, "dermoscopy": 40, "skin": 20}
 
 
@@ -38,6 +42,10 @@ def rebuild(
     }
     training = {subject: [s for s in samples if s.split == "train"] for subject, samples in photos.items()}
     locator, strong = train_locator(training, work_dir / "locator", effort), export_strong()
+    for name in (name for name in _KEPT_WHOLE if name in sites and not new_trunks):
+        bundle = with_locator(read_bundle(find_bundle(name, None)), locator)
+        yield with_test_results(bundle, [*photos[name], *photos[OTHER]], NEEDS_REFERRAL)
+    sites = [name for name in sites if new_trunks or name not in _KEPT_WHOLE]
     # Sites with the same diagnoses learn from each other's photos.
     needed = [name for name in DATASETS if any(_alike(name, site) for site in sites)]
     prepared: dict[str, Prepared] = {}
@@ -67,6 +75,22 @@ def rebuild(
         others = [prepared[other] for other in needed if other != name and _alike(other, name)]
         bundle = train_classifier(prepared[name], locator, strong, others)
         yield with_test_results(bundle, [*photos[name], *photos[OTHER]], NEEDS_REFERRAL)
+
+
+def with_locator(bundle: Bundle, locator: TrainedLocator) -> Bundle:
+    """A one-stage bundle's classifier, behind another locator and the recipe's current checks."""
+    old = bundle.manifest
+    return assemble(
+        {name: bundle.files[name] for name in (TRUNK, HEAD)},
+        locator,
+        old.site,
+        settings_for(old.site).pipeline,
+        old.classifier,
+        old.card,
+        recipe=old.recipe,
+        not_validated_on=old.not_validated_on,
+        measurement_levels=old.measurement_levels,
+    )
 
 
 def _alike(subject: str, site: str) -> bool:
