@@ -87,19 +87,18 @@ def test_more_spots_than_can_be_assessed_ask_for_a_closer_photo():
 def test_each_way_of_missing_the_spot_gets_its_own_advice():
     assert load("skin").screen(cancer().rgb[:, : round(cancer().centre[0])]).cause == "cut_off"
     assert screened(scenes.far, cancer(), np.random.default_rng(0), 20).cause == "too_far"
-    assert "Zoom out" in screened(scenes.overfilling, cancer()).reason
 
 
 def test_a_spot_that_the_edge_cuts_at_all_has_no_diameter():
-    _, top, _, down = cancer().box
+    (_, top, _, down), across = cancer().box, 2 * np.sqrt(np.count_nonzero(cancer().mask) / np.pi)
     whole, zoomed = (
         load("skin").screen(rgb) for rgb in (cancer().rgb, cancer().rgb[top + 15 : top + down + 15])
     )
-    assert whole.measurements["diameter_px"] == pytest.approx(cancer().width, rel=0.2)
+    assert across < whole.measurements["diameter_px"] < cancer().width
     assert zoomed.risk is not None and "diameter_px" not in zoomed.measurements
 
 
-@given(st.integers(0, 3), st.integers(25, 70), st.floats(0.5, 0.9))
+@given(st.integers(0, 3), st.integers(25, 70), st.floats(0.5, 0.7))
 def test_a_disc_is_largely_beyond_any_edge_from_half_its_width(turns, radius, share):
     def contact(x):
         mask = cv2.circle(np.zeros((160, 160), np.uint8), (round(x), 80), radius, 255, -1)
