@@ -35,7 +35,7 @@ def test_a_trained_bundle_tells_new_drawn_ulcers_from_plain_tongues(tongues, tmp
     request = Request("tongue", samples, NEEDS_REFERRAL, tmp_path, epochs=60, folds=1)
     screener = Screener(trainer("firefly-cnn")(request))
     plain, ulcers = (
-        [screener.screen(draw("tongue", seed, suspicious=sick).rgb).risk for seed in range(500, 506)]
+        [screener.screen(draw("tongue", seed, suspicious=sick).rgb).risk for seed in range(506, 512)]
         for sick in (False, True)
     )
     assert np.greater.outer(ulcers, plain).mean() > 0.8

@@ -90,10 +90,9 @@ def test_each_way_of_missing_the_spot_gets_its_own_advice():
 
 
 def test_a_spot_that_the_edge_cuts_at_all_has_no_diameter():
-    (_, top, _, down), across = cancer().box, 2 * np.sqrt(np.count_nonzero(cancer().mask) / np.pi)
-    whole, zoomed = (
-        load("skin").screen(rgb) for rgb in (cancer().rgb, cancer().rgb[top + 15 : top + down + 15])
-    )
+    whole, across = load("skin").screen(cancer().rgb), 2 * np.sqrt(np.count_nonzero(cancer().mask) / np.pi)
+    _, top, _, down = cv2.boundingRect(whole.mask())
+    zoomed = load("skin").screen(cancer().rgb[top + 15 : top + down - 15])
     assert across < whole.measurements["diameter_px"] < cancer().width
     assert zoomed.risk is not None and "diameter_px" not in zoomed.measurements
 
