@@ -43,7 +43,7 @@ def phone_photo(site, distant=False):
 
     It lies low in the frame, since the rows above it must be decoded too.
     """
-    drawn = draw(site, 1, (1008, 756) if distant else PHONE_PHOTO)
+    drawn = draw(site, 1, (1008, 756) if distant else PHONE_PHOTO, suspicious=distant)
     picture = Image.fromarray(drawn.rgb)
     if distant:
         skin = Image.new("RGB", PHONE_PHOTO, tuple(np.median(drawn.rgb, axis=(0, 1)).astype(int)))
