@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import urllib.request
-from statistics import median
 
 import pytest
 
@@ -27,8 +26,7 @@ PROCESSORS = {
 }
 DATA_SETS = {"skin": "pad_ufes_20", "dermoscopy": "ham10000", "tongue": "oral"}
 PHOTOS_PER_SITE = int(os.environ.get("ARM_PHOTOS", 6))
-# OpenCV's resizing on ARM rounds some pixels to the next level, which can move an outline and so a crop.
-USUAL_GAP, LARGEST_GAP = 0.05, 0.25
+LARGEST_GAP = 0.05  # the pixels are the same, but the strong network's floats round differently
 SCREEN = """
 import json, platform, sys
 from lesionscope import Screener
@@ -105,9 +103,10 @@ def test_real_photos_get_this_machines_results(root, photos, processor):
             here, there = screener.screen(path), next(results)
             assert (there["model"], there["outcome"]) == (here.model, here.outcome), path
             if here.risk is not None:
+                assert there["measurements"] == pytest.approx(here.to_dict()["measurements"], abs=1e-4), path
                 gaps.append(abs(there["risk"] - here.risk))
         print(f"{processor}, {site}: {len(paths)} photos, {len(gaps)} risks, largest gap {max(gaps):.4f}")
-        assert len(gaps) >= len(paths) / 2 and median(gaps) <= USUAL_GAP and max(gaps) <= LARGEST_GAP
+        assert len(gaps) >= len(paths) / 2 and max(gaps) <= LARGEST_GAP
 
 
 def test_it_serves_a_page(root, tmp_path):

@@ -33,8 +33,8 @@ def flatten_illumination(rgb: Rgb, subject: Mask) -> Rgb:
 def apply_gains(rgb: Rgb, gains: Floats) -> Rgb:
     """`gains` is a coarse grid over the picture, within `GAIN_LIMITS`."""
     coarse = np.rint(gains * (1 << _GAIN_BITS)).astype(np.uint8)
-    gain = cv2.cvtColor(cv2.resize(coarse, (rgb.shape[1], rgb.shape[0])), cv2.COLOR_GRAY2RGB)
-    scaled = np.multiply(rgb, gain, dtype=np.uint16)
+    gain = cv2.resize(coarse, rgb.shape[1::-1], interpolation=cv2.INTER_LINEAR_EXACT)  # alike on x86 and ARM
+    scaled = np.multiply(rgb, cv2.cvtColor(gain, cv2.COLOR_GRAY2RGB), dtype=np.uint16)
     scaled += 1 << _GAIN_BITS - 1
     scaled >>= _GAIN_BITS
     flattened: Rgb = scaled.clip(np.uint16(0), np.uint16(255)).astype(np.uint8)

@@ -71,7 +71,11 @@ def split_at_necks(outline: Floats, photo_size: tuple[int, int]) -> list[Floats]
     )
     if len(lobes) < 2:
         return [outline]
-    away = [cv2.distanceTransform((cores != core).view(np.uint8), cv2.DIST_L2, 3) for core in lobes]
+    # Exact distances, so that a tie falls the same way on every processor.
+    away = [
+        cv2.distanceTransform((cores != core).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+        for core in lobes
+    ]
     nearest = np.argmin(away, axis=0)
     return [
         part for lobe in range(len(lobes)) for part in trace_outlines(mask * (nearest == lobe), square)[:1]
