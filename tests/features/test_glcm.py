@@ -43,7 +43,7 @@ def test_masked_counts_equal_scikit_image_with_the_outside_as_an_extra_level(cas
         assert np.array_equal(counts, reference(marked, offset, levels + 1)[:levels, :levels, 0, 0])
 
 
-@pytest.mark.parametrize("levels", [2, 8, 15, 16, 32, 85, 255, 256])
+@pytest.mark.parametrize("levels", [2, 8, 15, 16, 32, 35, 36, 85, 255, 256])
 def test_a_large_picture_is_counted_as_exactly_as_a_small_one(levels):
     random = np.random.default_rng(levels)
     image = random.integers(0, levels, (601, 607)).astype(np.uint8)
