@@ -10,14 +10,14 @@ from pathlib import Path
 SHARED = Path(__file__).parents[3] / "shared"
 
 
-def milliseconds(*works, rounds=9, warm_up=1):
+def milliseconds(*works, rounds=9, warm_up=1, clock=time.perf_counter):
     """The median time of each, taken in turns so that a busy moment slows them all."""
     times = [[] for _ in works]
     for _ in range(warm_up + rounds):
         for work, taken in zip(works, times, strict=True):
-            start = time.perf_counter()
+            start = clock()
             work()
-            taken.append(1000 * (time.perf_counter() - start))
+            taken.append(1000 * (clock() - start))
     return [statistics.median(taken[warm_up:]) for taken in times]
 
 
