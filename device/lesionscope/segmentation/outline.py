@@ -47,7 +47,8 @@ def trace_outlines(mask: Mask, box: Box = WHOLE) -> list[Floats]:
 
 def bounds(outline: Floats) -> Box:
     """The smallest box that holds the outline."""
-    return Box(*outline.min(axis=0).tolist(), *outline.max(axis=0).tolist())
+    across, down = outline.T.tolist()
+    return Box(min(across), min(down), max(across), max(down))
 
 
 def distance_to(outline: Floats, point: tuple[float, float], photo_size: tuple[int, int]) -> float:
@@ -84,21 +85,20 @@ def split_at_necks(outline: Floats, photo_size: tuple[int, int]) -> list[Floats]
 
 def edge_contact(outline: Floats, photo_size: tuple[int, int]) -> EdgeContact:
     """A round spot is largely beyond an edge when it runs along it much farther than it reaches in."""
-    extent = np.ptp(outline, axis=0)
+    box = bounds(outline)
+    (x, y), (width, height) = box.centre, photo_size
+    # Each of these is for the left, top, right and bottom edge.
+    gaps = np.array([box.left, box.top, 1 - box.right, 1 - box.bottom])
+    leaning = np.array([0.5 - x, 0.5 - y, x - 0.5, y - 0.5])
+    extent, lengths = np.array([box.width, box.height] * 2), np.array([width, height] * 2)
     tolerance = np.minimum(_EDGE_SHARE, 0.05 * extent)
-    on_edge = np.concatenate(
-        [outline <= tolerance, outline >= 1 - tolerance], axis=1
-    )  # left, top, right, bottom
-    middle = np.array(bounds(outline).centre)
-    leaning = np.concatenate([0.5 - middle, middle - 0.5])
-    if not on_edge.any():  # the outline of a sliver can stop just short of the edge
-        gaps = (0.5 - leaning - np.tile(extent, 2) / 2) * np.tile(photo_size, 2)
-        return EdgeContact(
-            False, bool((gaps < _SLIVER_GAP * (extent * photo_size).max())[leaning > 0.35].any()), False
-        )
+    if (gaps > tolerance).all():  # the outline of a sliver can stop just short of the edge
+        near = gaps * lengths < _SLIVER_GAP * box.longer_side(photo_size)
+        return EdgeContact(False, bool(near[leaning > 0.35].any()), False)
+    on_edge = np.concatenate([outline, 1 - outline], axis=1) <= tolerance
     steps = np.abs(np.roll(outline, -1, axis=0) - outline) * photo_size
     chords = (np.tile(steps[:, ::-1], 2) * (on_edge & np.roll(on_edge, -1, axis=0))).sum(axis=0)
-    depths = np.tile(extent * photo_size, 2)
+    depths = extent * lengths
     # However ragged it is, one that is cut across much of its width and leans that way may be mostly outside.
     aside = ((chords > _MAX_CUT_SHARE * np.roll(depths, 1)) & (leaning > _MAX_LEANING)).any()
     return EdgeContact(

@@ -86,10 +86,10 @@ def _prominent(outlines: Sequence[Floats], photo_size: tuple[int, int], share: f
 
 def _overlap(first: Floats, second: Floats) -> float:
     """The share of the first outline's bounding box that lies in the second's."""
-    shared = np.minimum(first.max(axis=0), second.max(axis=0)) - np.maximum(
-        first.min(axis=0), second.min(axis=0)
-    )
-    return float(shared.clip(0).prod() / max(np.ptp(first, axis=0).prod(), 1e-12))
+    one, other = bounds(first), bounds(second)
+    across = min(one.right, other.right) - max(one.left, other.left)
+    down = min(one.bottom, other.bottom) - max(one.top, other.top)
+    return max(across, 0) * max(down, 0) / max(one.width * one.height, 1e-12)
 
 
 def _new(outlines: Sequence[Floats], known: Sequence[Floats]) -> list[Floats]:
