@@ -194,3 +194,10 @@ def test_a_photo_is_read_from_a_pipe():
         pipe.write(encode(RGB, "JPEG"))
     assert mean_gap(read_photo(f"/dev/fd/{reading}").pixels()) < 2.5
     os.close(reading)
+
+
+def test_a_part_is_decoded_a_third_time_only_for_many_more_pixels():
+    photo = decode_photo(encode(Image.fromarray(RGB).resize((2000, 1200)), "JPEG"), "photo")
+    photo.pixels(100)
+    widths = [photo.region(Box(0, 0, 1, 0.5), short_side).shape[1] for short_side in (300, 390, 420)]
+    assert widths == [500, 500, 1000]

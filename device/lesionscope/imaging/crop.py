@@ -50,5 +50,5 @@ def short_side_needed(box: Box, photo_size: tuple[int, int], size: int) -> int:
 
 
 def cut(photo: Photo, box: Box, size: int) -> Rgb:
-    """The box as a size×size picture, from enough pixels to fill it if the photo has them."""
+    """The box as a size×size picture, from about enough pixels to fill it if the photo has them."""
     return photo.in_srgb(resize(photo.region(box, short_side_needed(box, photo.size, size)), size, size))

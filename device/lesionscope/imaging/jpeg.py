@@ -6,6 +6,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image
@@ -43,6 +44,8 @@ class _ForgetfulFile(_JpegFile):
     def load_from(self, top: int) -> None:
         row_bytes = 4 * self.width  # as Pillow holds RGB
         self._memory = mmap.mmap(-1, row_bytes * self.height, mmap.MAP_PRIVATE)
+        with suppress(AttributeError, OSError):  # where there are huge pages, they spare thousands of faults
+            self._memory.madvise(mmap.MADV_HUGEPAGE)
         self._unwanted_bytes = row_bytes * top // mmap.PAGESIZE * mmap.PAGESIZE
         self.im = Image.frombuffer(
             "RGBX", self.size, np.frombuffer(self._memory, np.uint8), "raw", "RGBX", 0, 1

@@ -33,6 +33,7 @@ Edges = tuple[float, float, float, float]  # left, top, right, bottom, as shares
 _DECODED_ONCE_UP_TO = 1_000_000  # pixels; a small JPEG costs little more at full size than at half
 _HALVED_OVER = 13_000_000  # pixels, in a format that cannot be decoded at reduced size
 _DETAIL_MARGIN = 0.3  # of a region's size, so that the next one nearby needs no decoding of its own
+_NEARLY_ENOUGH = 0.75  # of the pixels asked for each way; the rest is not worth a third decoding
 _STRIP_PIXELS = 1 << 18
 _NO_DECODER = re.compile("unsupported|no decod", re.IGNORECASE)  # as Pillow and libheif put it
 _DECODER_ERRORS = (
@@ -124,8 +125,10 @@ class _JpegPhoto(Photo):
     def region(self, edges: Edges, short_side: int) -> Rgb:
         if self.size[0] * self.size[1] <= _DECODED_ONCE_UP_TO:
             return super().region(edges, min(self.size))
-        reduction = self._jpeg.reduction_for(short_side)
-        if (known := self._from_detail(edges, reduction)) is not None:
+        reduction, nearly = (
+            self._jpeg.reduction_for(int(share * short_side)) for share in (1, _NEARLY_ENOUGH)
+        )
+        if (known := self._from_detail(edges, nearly)) is not None:
             return known
         # The first decoding is always of the whole, so that damage anywhere in the file is found.
         if self._reduction is None or self._reduction <= reduction:
