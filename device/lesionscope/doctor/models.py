@@ -9,7 +9,7 @@ from lesionscope.causes import N_
 from lesionscope.doctor.finding import Finding
 from lesionscope.errors import BundleError
 from lesionscope.models.installed import Installed, read_kiosk_model
-from lesionscope.screening.screener import Screener
+from lesionscope.screening.screener import KIOSK_THREADS, Screener
 from lesionscope.sites import SITES
 
 FRAME = (2304, 1296)  # Camera Module 3's
@@ -27,7 +27,7 @@ def check_models(data_folder: Path) -> tuple[list[Finding], Times]:
             if second_opinion := installed.second_opinion(site):
                 paths.append(installed.path(site, second_opinion))
             for path in paths:
-                screener = Screener(read_kiosk_model(path, site))
+                screener = Screener(read_kiosk_model(path, site), KIOSK_THREADS)
                 findings.append(Finding(_TOPIC, "ok", f"{screener.model} passes its self-test"))
                 times[screener.model] = _time_stages(screener)
         except BundleError as error:

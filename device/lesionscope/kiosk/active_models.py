@@ -15,7 +15,7 @@ from lesionscope.models.bundle import SELF_TEST, SHIPPED, Bundle, read_bundle
 from lesionscope.models.installed import MAX_BUNDLE_BYTES, Installed, read_kiosk_model, read_main_model
 from lesionscope.models.manifest import Manifest
 from lesionscope.records.room import require_room
-from lesionscope.screening.screener import Screener
+from lesionscope.screening.screener import KIOSK_THREADS, Screener
 from lesionscope.screening.second_opinion import SCREENING_FAULTS
 
 _Stamp = tuple[list[str], int | None, str | None]
@@ -53,7 +53,7 @@ def shipped_recipes(site: str) -> dict[str, Manifest]:
 def try_out(bundle: Bundle) -> Screener:
     """The self-test checks the networks; screening its picture checks that the settings fit them."""
     try:
-        screener = Screener(bundle)
+        screener = Screener(bundle, KIOSK_THREADS)
         screener.screen(decode_photo(bundle.files[SELF_TEST], SELF_TEST)).heat_map()
     except SCREENING_FAULTS as error:
         raise BundleError("it cannot screen its own self-test picture") from error
@@ -148,7 +148,8 @@ class ActiveModels:
 
     def _load_second(self, site: str, version: str) -> Second:
         try:
-            return Second(version, Screener(read_kiosk_model(self._installed.path(site, version), site)))
+            bundle = read_kiosk_model(self._installed.path(site, version), site)
+            return Second(version, Screener(bundle, KIOSK_THREADS))
         except BundleError as error:
             problem = f"the second opinion {version} cannot be used: {error}"
             _log.warning("%s", problem)
@@ -158,7 +159,7 @@ class ActiveModels:
         for version in versions:
             path = self._installed.path(site, version)
             try:
-                return Active(Screener(read_main_model(path, site)), path, versions, problem)
+                return Active(Screener(read_main_model(path, site), KIOSK_THREADS), path, versions, problem)
             except BundleError as error:
                 problem = problem or f"{version} cannot be used: {error}"
-        return Active(Screener.load(site), self._installed.path(site, None), versions, problem)
+        return Active(Screener.load(site, KIOSK_THREADS), self._installed.path(site, None), versions, problem)

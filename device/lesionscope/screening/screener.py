@@ -3,7 +3,7 @@
 from bisect import bisect
 from functools import partial
 from importlib.metadata import version
-from os import PathLike
+from os import PathLike, process_cpu_count
 from typing import Self
 
 from lesionscope.arrays import Rgb
@@ -21,6 +21,8 @@ from lesionscope.screening.stopwatch import Stopwatch
 from lesionscope.screening.triage import History, triage
 from lesionscope.sites import SITES, site_named
 
+# A Pi has four cores. Screeners share a network only if they give it the same number of threads.
+KIOSK_THREADS = min(process_cpu_count() or 1, 4)
 _FIRST_PHOTO = History()
 _LEVELS = ("low", "medium", "high")
 
