@@ -60,7 +60,7 @@ def test_a_usb_camera_gives_rgb_and_never_a_frame_left_in_its_queue(feed_of, mon
 
 def test_a_folder_shows_its_photos_in_turn_and_gets_past_a_bad_one(feed_of, tmp_path):
     with pytest.raises(CameraError, match="holds no photos"):
-        choose_camera(str(tmp_path))
+        choose_camera(str(tmp_path)).open()
     for name, level in (("a.PNG", 10), ("c.png", 30), ("._a.png", 99)):
         (tmp_path / name).write_bytes(encoded(np.full((8, 8, 3), level, np.uint8), "PNG"))
     (tmp_path / "b.jpg").touch()

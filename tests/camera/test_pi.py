@@ -1,18 +1,21 @@
 import ast
 import inspect
+import json
+import subprocess
 import sys
 from importlib.metadata import PackageNotFoundError, distribution
 
 import numpy as np
 import pytest
 
-from kiosk_support import fake_picamera2, missing, wait_until
+from kiosk_support import fake_picamera2, missing, stubbed_libcamera, wait_until
+from kiosk_support.stand_ins import StagedCamera
 from lesionscope.camera import usb
 from lesionscope.camera.choice import choose_camera
 from lesionscope.camera.framing import Framing
 from lesionscope.camera.pi import PiCamera
 from lesionscope.camera.protocol import CameraError
-from lesionscope.camera.white_card import NotAWhiteCardError
+from lesionscope.camera.white_card import NotAWhiteCardError, calibrate
 
 
 @pytest.fixture(autouse=True)
@@ -49,14 +52,15 @@ def test_the_fake_accepts_only_calls_that_the_real_package_does(name, file):
     assert name != "Picamera2" or "self.sensor_resolution =" in source
 
 
-def test_a_red_frame_stays_red_and_is_fresh_and_in_macro_focus(hardware, feed_of):
+def test_a_red_frame_stays_red_and_is_fresh_and_focuses_at_any_distance(hardware, feed_of):
     feed = feed_of(PiCamera())
     photos = [feed.capture() for _ in range(3)]  # more frames than the camera has buffers
     red, green, blue = photos[-1][0, 0]
     assert photos[-1].shape == (90, 160, 3)
     assert red > 150 and green < 60 and blue < 60
     [camera] = hardware.opened
-    assert (camera._set["AfMode"], camera._set["AfRange"], camera._flushes) == (2, 1, 3)
+    assert (camera._set["AfMode"], camera._set["AfRange"], camera._flushes) == (2, 2, 3)
+    assert camera._tuning == {"rpi.contrast": {"ce_enable": 0}}
 
 
 def test_a_module_without_autofocus_works(hardware, feed_of):
@@ -114,3 +118,31 @@ def test_auto_never_swaps_a_real_camera_for_drawings(hardware, monkeypatch):
     hardware.attached = False
     assert choose_camera("auto").kind == "practice"
     assert choose_camera("auto", last_real_kind="pi").kind == "pi"
+
+
+def test_tries_for_a_missing_or_busy_camera_leave_nothing_open_in_the_real_picamera2():
+    try:
+        distribution("picamera2")
+    except PackageNotFoundError:
+        missing("picamera2's source (pip install --no-deps picamera2)")
+    found = json.loads(subprocess.check_output([sys.executable, stubbed_libcamera.__file__, "2000"]))
+    for fault, words in (("missing", "no Pi camera"), ("busy", "busy")):
+        assert words in found[fault]["error"] and found[fault]["after"] == found[fault]["before"]
+    assert found["adaptive contrast when libcamera started"] == 0
+
+
+def test_a_libcamera_that_fails_stops_no_start_and_brings_no_drawings(monkeypatch):
+    monkeypatch.setattr(fake_picamera2.Picamera2, "global_camera_info", lambda: 1 / 0)
+    assert choose_camera("auto").kind == "pi"
+
+
+def test_skin_is_no_white_card(hardware, feed_of):
+    camera, card = StagedCamera(), np.full((240, 320, 3), (220, 210, 200), np.uint8)
+    freckled = card.copy()
+    freckled[100:106, 150:156] = 170
+    for camera.scene in (np.full_like(card, (235, 210, 202)), freckled):
+        with pytest.raises(NotAWhiteCardError):
+            calibrate(camera)
+    hardware.reflectance, hardware.kelvin = (0.9, 0.9, 0.9), 2900  # as automatic colour leaves it
+    with pytest.raises(NotAWhiteCardError):
+        feed_of(PiCamera()).calibrate()

@@ -24,7 +24,7 @@ def test_each_module_is_driven_as_its_file_says(hardware, feed_of, sensor, shape
     hardware.sensor = sensor
     assert feed_of(PiCamera()).capture().shape[:2] == shape
     [camera] = hardware.opened
-    assert (camera._set.get("AfRange") == 1) == autofocus
+    assert (camera._set.get("AfRange") == 2) == autofocus
     assert camera._set["FrameDurationLimits"] == (33_333, 33_333)
 
 

@@ -1,6 +1,8 @@
 """Stands in for picamera2, with its traps. tests/camera/test_pi.py holds it to the real signatures."""
 
+import json
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -20,6 +22,7 @@ def new_hardware():
         reflectance=(0.5, 0.02, 0.02),
         scene=None,  # a .npy file to show in place of one colour
         lamp=(1.0, 0.9, 0.6),
+        kelvin=5000,
         opened=[],
         frames=0,
     )
@@ -27,7 +30,10 @@ def new_hardware():
 
 class CompletedRequest:
     def __init__(self, camera):
-        self._camera, self._metadata = camera, camera._metadata()
+        self._camera, self._metadata = (
+            camera,
+            camera._metadata() | {"ColourTemperature": camera.hardware.kelvin},
+        )
         camera.hardware.frames += not camera.hardware.frozen
         camera._held += 1
 
@@ -53,13 +59,23 @@ class CompletedRequest:
 
 
 class Picamera2:
-    hardware = new_hardware()
+    hardware, _cm = new_hardware(), SimpleNamespace()
 
     @staticmethod
     def global_camera_info():
-        return [{"Id": "/base/soc/i2c0mux/i2c@1/imx708@1a", "Num": 0}] if Picamera2.hardware.attached else []
+        about = {"Id": "/base/soc/i2c0mux/i2c@1/imx708@1a", "Num": 0, "Model": Picamera2.hardware.sensor}
+        return [about] if Picamera2.hardware.attached else []
 
-    def __init__(self, camera_num=0):
+    @staticmethod
+    def load_tuning_file(tuning_file):
+        return {"rpi.contrast": {"ce_enable": 1}}
+
+    @staticmethod
+    def find_tuning_algo(tuning, name):
+        return tuning[name]
+
+    def __init__(self, camera_num=0, *, tuning=None):
+        self._tuning = tuning and json.loads(Path(tuning).read_text())
         self.global_camera_info()[camera_num]
         if self.hardware.busy or any(camera.is_open for camera in self.hardware.opened):
             raise RuntimeError("Camera __init__ sequence did not complete.")

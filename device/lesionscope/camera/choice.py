@@ -1,5 +1,6 @@
 """Turn the `--camera` option into a camera."""
 
+import os
 from pathlib import Path
 
 from lesionscope.camera import pi, usb
@@ -23,6 +24,6 @@ def choose_camera(choice: str, last_real_kind: str | None = None) -> Camera:
         return usb.UsbCamera()
     if choice == "practice":
         return PracticeCamera()
-    if not Path(choice).is_dir():
+    if os.sep not in choice and not Path(choice).is_dir():  # a path may be on a stick that comes later
         raise CameraError(f"{choice}: not a folder, nor one of auto, pi, usb and practice")
     return FolderCamera(Path(choice))

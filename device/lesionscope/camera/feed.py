@@ -44,6 +44,7 @@ class Feed:
         self.accessories = Accessories()
         self.framing = Framing()
         self.problem: str | None = None
+        self.frame_size: tuple[int, int] | None = None  # the latest width and height, before any turn
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()  # None only wakes the thread
         self._new_previews = threading.Condition()
         self._previews: dict[int, Preview] = {}
@@ -107,7 +108,7 @@ class Feed:
 
         def burst() -> Rgb:
             time.sleep(max(0.0, self._light_steady_at - time.monotonic()))
-            frames = (self.camera.read(fresh=number == 0) for number in range(BURST_FRAMES))
+            frames = (self._read(fresh=number == 0) for number in range(BURST_FRAMES))
             # Judged inside the framing guide, where the subject is.
             sharpest = max(frames, key=lambda frame: sharpness(middle(frame, 2 * zoom)))
             self.camera.advance()
@@ -150,7 +151,7 @@ class Feed:
             try:
                 self.camera.open()
                 self._locked_to = None
-                self.camera.read()
+                self._read()
                 self.problem, retry_seconds = None, _FIRST_RETRY_SECONDS
                 self._serve()
             except Exception as error:  # whatever a driver raises, the kiosk must get its camera back
@@ -158,7 +159,8 @@ class Feed:
                     _log.warning("Camera: %s", error, exc_info=not isinstance(error, CameraError))
                 self.problem = str(error)
             self._show({})
-            self.accessories.switch_light(False)
+            with suppress(Exception):
+                self.accessories.switch_light(False)
             with suppress(Exception):
                 self.camera.close()
             self._last_turn = self._last_turn and time.monotonic()
@@ -198,6 +200,11 @@ class Feed:
             future.set_exception(CameraError(str(error)))
             raise
 
+    def _read(self, fresh: bool = False) -> Rgb:
+        frame = self.camera.read(fresh=fresh)
+        self.frame_size = frame.shape[1], frame.shape[0]
+        return frame
+
     def _lock_colour(self) -> None:
         self._locked_to = colour = self.framing.colour
         self.camera.lock(colour.controls if colour else {}, colour.brightness if colour else 1.0)
@@ -207,7 +214,7 @@ class Feed:
             self._show({})
             return
         # After a pause the driver's queue may still hold the last person.
-        frame = self.camera.read(fresh=time.monotonic() - self._last_read > _WATCH_SECONDS / 2)
+        frame = self._read(fresh=time.monotonic() - self._last_read > _WATCH_SECONDS / 2)
         self._last_read = time.monotonic()
         jpegs = {zoom: _jpeg(self.framing.preview(frame, zoom)) for zoom in zooms}
         self._show({zoom: Preview(jpeg, self._last_read) for zoom, jpeg in jpegs.items()})

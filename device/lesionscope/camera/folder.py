@@ -18,7 +18,7 @@ class FolderCamera(Camera):
         self._folder, self._position = folder, 0
         self._shown: tuple[tuple[int, ...], Rgb] | None = None  # with the state of its file
         self._pacer = Pacer(30)
-        self.open()
+        self._paths: list[Path] = []
 
     def open(self) -> None:
         """The folder may be on a stick that was pulled out, or be another stick by now."""
@@ -26,7 +26,7 @@ class FolderCamera(Camera):
             path for path in self._folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES and path.is_file()
         )
         if not self._paths:
-            raise CameraError(f"{self._folder}: the folder holds no photos")
+            raise CameraError(f"{self._folder}: the folder is missing or holds no photos")
 
     def close(self) -> None:
         self._shown = None

@@ -1,6 +1,7 @@
 """An optional shutter button and light on the Pi's pins."""
 
 import threading
+from contextlib import suppress
 from typing import Any
 
 from lesionscope.errors import LesionscopeError
@@ -37,7 +38,7 @@ class Accessories:
                     self._button.when_pressed = self._count_press
                 if light_pin is not None:
                     self._light = gpiozero.LED(light_pin)
-            except (gpiozero.GPIOZeroError, OSError) as error:
+            except Exception as error:  # lgpio's error for a busy pin is a plain Exception
                 self.close()
                 raise GpioError(f"the pins cannot be used: {error}") from error
 
@@ -45,7 +46,8 @@ class Accessories:
         with self._changed:
             for device in (self._button, self._light):
                 if device is not None:
-                    device.close()
+                    with suppress(Exception):
+                        device.close()
             self._button = self._light = None
 
     def switch_light(self, on: bool) -> bool:

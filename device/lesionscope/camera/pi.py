@@ -1,5 +1,10 @@
 """A Raspberry Pi camera module, through picamera2."""
 
+import json
+import os
+import threading
+from contextlib import suppress
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from lesionscope.arrays import Rgb
@@ -8,18 +13,65 @@ from lesionscope.camera.profiles import profile_for
 from lesionscope.camera.protocol import Camera, CameraError, Controls
 
 _WAIT_SECONDS = 2.0  # picamera2 waits forever unless told
+_SEARCH_SECONDS = 30.0
 _AUTOMATIC = {"AeEnable": True, "AwbEnable": True}
 
 
 def is_attached() -> bool:
-    try:
-        from picamera2 import Picamera2
-    except ImportError:
-        return False
-    except ValueError:  # so that the pages name the cause, and do not show drawings
-        return True
-    # libcamera lists USB webcams too, and those do better through OpenCV.
-    return any("/usb" not in camera["Id"] for camera in Picamera2.global_camera_info())
+    """True too if libcamera fails or hangs, so that the pages name the cause and show no drawings."""
+    absent = threading.Event()
+
+    def look() -> None:
+        with suppress(Exception):
+            try:
+                from picamera2 import Picamera2
+            except ModuleNotFoundError:
+                absent.set()
+                return
+            # libcamera lists USB webcams too, and those do better through OpenCV.
+            if all("/usb" in camera["Id"] for camera in Picamera2.global_camera_info()):
+                absent.set()
+
+    thread = threading.Thread(target=look, name="camera search", daemon=True)
+    thread.start()
+    thread.join(_SEARCH_SECONDS)
+    return not absent.is_set()
+
+
+def _opened(picamera2: Any) -> Any:
+    """The first camera, without the adaptive contrast that would follow the scene past a colour lock."""
+    model = picamera2.global_camera_info()[0]["Model"]
+    with NamedTemporaryFile("w") as file:
+        tuning_path = None
+        with suppress(RuntimeError, StopIteration, KeyError):  # a sensor with no such file, or no such step
+            tuning = picamera2.load_tuning_file(f"{model}.json")
+            picamera2.find_tuning_algo(tuning, "rpi.contrast")["ce_enable"] = 0
+            json.dump(tuning, file)
+            file.flush()
+            tuning_path = file.name
+        # libcamera reads the tuning as it starts, and has been started to ask for the model.
+        picamera2._cm._cms = None
+        camera = picamera2.__new__(picamera2)
+        try:
+            camera.__init__(tuning=tuning_path)
+        except Exception:
+            _release_half_open(camera)
+            raise
+        finally:
+            os.environ.pop("LIBCAMERA_RPI_TUNING_FILE", None)
+    return camera
+
+
+def _release_half_open(camera: Any) -> None:
+    """A constructor that fails leaves its pipe open, and its camera among those that picamera2 listens to."""
+    if getattr(camera, "is_open", False):
+        camera.close()
+        return
+    if hasattr(camera, "camera_idx"):
+        camera._cm.cleanup(camera.camera_idx)
+    if hasattr(camera, "notifymeread"):
+        camera.notifymeread.close()
+        os.close(camera.notifyme_w)
 
 
 class PiCamera(Camera):
@@ -43,7 +95,7 @@ class PiCamera(Camera):
         except ValueError as error:
             raise CameraError("picamera2 needs the system's own NumPy; run the installer again") from error
         try:
-            self._camera = camera = Picamera2()
+            self._camera = camera = _opened(Picamera2)
             profile = profile_for(camera.camera_properties["Model"], camera.sensor_resolution)
             self.name = profile.name
             if profile.nearest_focus_cm:
@@ -84,6 +136,9 @@ class PiCamera(Camera):
         red, blue = self._metadata["ColourGains"]
         exposure, gain = self._metadata["ExposureTime"], self._metadata["AnalogueGain"]
         return {"exposure": exposure, "gain": gain, "red": red, "blue": blue}
+
+    def light_kelvin(self) -> float | None:
+        return self._metadata.get("ColourTemperature")
 
     def lock(self, controls: Controls, brightness: float = 1.0) -> None:
         if not controls:

@@ -38,13 +38,13 @@ def read_profiles() -> dict[str, Profile]:
 
 
 def profile_for(sensor: str, resolution: tuple[int, int]) -> Profile:
-    """A module without a file gets its 2×2 binned mode, and macro autofocus if it has that."""
+    """A module without a file gets its 2×2 binned mode, and autofocus over its full range if it has that."""
     return read_profiles().get(sensor.lower()) or Profile(
         name=sensor,
         sensor=sensor,
         size=(resolution[0] // 2, resolution[1] // 2),
         frames_per_second=30,
-        controls={"AfMode": 2, "AfRange": 1},
+        controls={"AfMode": 2, "AfRange": 2},
     )
 
 

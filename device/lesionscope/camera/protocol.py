@@ -30,6 +30,10 @@ class Camera(Protocol):
         """The exposure and colour in force; empty where the camera cannot hold them."""
         return {}
 
+    def light_kelvin(self) -> float | None:
+        """The colour temperature that automatic colour takes the light to have, if the camera tells."""
+        return None
+
     def lock(self, controls: Controls, brightness: float = 1.0) -> None:
         """Hold these settings, with the exposure times `brightness`. Empty controls mean automatic."""
         return
