@@ -1,6 +1,7 @@
 """Every page at every size. Set SCREENSHOTS to a folder to get a picture of each."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,10 @@ from playwright.sync_api import expect
 
 from kiosk_support.kiosks import PASSWORD, a_record
 from kiosk_support.stand_ins import BLACK, drawing, encoded, stage_second_opinion
+from kiosk_support.system import StagedSystem
 from kiosk_support.taps import send_answers
+from lesionscope.kiosk.printing import Printing
+from lesionscope.kiosk.stick import Stick
 
 SIZES = {"kiosk": (800, 480), "portrait": (720, 1280), "phone": (360, 740), "desktop": (1440, 900)}
 FAULTS = """(mustFit) => {
@@ -39,6 +43,10 @@ FAULTS = """(mustFit) => {
                 if (range.getClientRects().length > 1) faults.push("broken word: " + word[0]);
             }
         }
+    }
+    for (const part of document.querySelectorAll(".setup .primary, .setup [role=alert], [name=sure]")) {
+        const isHidden = innerWidth === 800 && part.getBoundingClientRect().bottom > innerHeight;
+        if (isHidden) faults.push("below the screen: " + name(part));
     }
     const layers = [...document.querySelectorAll(".advice, .hint, .preview .tag, .own-camera, .flash")];
     for (const [one, other] of layers.flatMap((one, at) => layers.slice(at + 1).map((next) => [one, next]))) {
@@ -219,10 +227,10 @@ def test_the_pages_of_a_kiosk_in_trouble(urls, open_page, kiosk, language):
     inspector.look("start-problem")
     page.goto("/setup/storage")
     inspector.sign_in()
-    page.click("summary")
     inspector.look("setup-storage", must_fit=())
     inspector.click("[name=delete]")
-    expect(page.locator("summary")).to_have_count(0)
+    inspector.click("[name=sure]")
+    expect(page.locator("[name=delete]")).to_have_count(0)
     assert inspector.faults == []
 
 
@@ -230,4 +238,84 @@ def test_the_page_that_claims_a_new_kiosk(urls, open_page, kiosk):
     kiosk.database.query("DELETE FROM users")
     inspector = Inspector(open_page(urls.network), "en")
     inspector.look("claim", must_fit=())
+    assert inspector.faults == []
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_the_pages_of_an_installed_kiosk(urls, open_page, kiosk, tmp_path, language):
+    kiosk.system = system = StagedSystem(tmp_path / "stick")
+    kiosk.stick, kiosk.printing = Stick(system), Printing(system)
+    kiosk.change_settings(language=language, retention_days=365)
+    kiosk.store.add(a_record(), encoded(drawing()))
+    kiosk.database.set_state("kiosk_day", 7)  # so that a backup is due
+    page = open_page(urls.screen)
+    inspector = Inspector(page, language)
+    click, look = inspector.click, partial(inspector.look, must_fit=["kiosk"], devices=["kiosk"])
+    look("start-installed")
+    click("[href$=shut-down]")
+    look("shut-down")
+    page.goto("/records/1/slip")
+    inspector.sign_in()
+    look("slip-no-printer")
+    page.goto("/setup/clock")
+    look("setup-clock")
+    page.goto("/setup/printer?search")
+    look("setup-printers")
+    click("[value^=usb]")
+    look("setup-printer")
+    click("[href$=test]")
+    look("setup-test-page")
+    page.goto("/setup/storage")
+    look("setup-stick")
+    click("[href$=backup]")
+    for field in page.locator("[type=password]").all():
+        field.fill("a long passphrase")
+    look("setup-backup")
+    page.click("main .primary")
+    expect(page.locator("main code")).to_contain_text(".backup")
+    look("setup-backed-up")
+    kiosk.accounts.remove("users", "viewer")
+    page.goto("/setup/stick/restore")
+    page.fill("[name=passphrase]", "a long passphrase")
+    look("setup-restore")
+    page.click("main .primary")
+    expect(page.locator("[name=users]")).not_to_be_checked()
+    look("setup-offer")
+    page.click("main .primary")
+    expect(page.locator("main li").first).to_be_visible()
+    look("setup-restored")
+    page.goto("/setup/models")
+    click("#skin [name=stick] >> nth=0")
+    look("setup-choose-file")
+    assert inspector.faults == []
+
+
+def test_the_scale_is_set_by_touch(urls, open_page, kiosk):
+    page = open_page(urls.screen, has_touch=True)
+    page.goto("/setup/scale")
+    inspector = Inspector(page, "es")
+    inspector.sign_in()
+    expect(page.locator(".preview img")).to_have_js_property("naturalWidth", 640)
+    box = page.locator(".calipers").bounding_box()
+    for start, end in ((0.25, 0.1), (0.75, 0.5)):
+        page.mouse.move(box["x"] + start * box["width"], box["y"] + 50)
+        page.mouse.down()
+        page.mouse.move(box["x"] + end * box["width"], box["y"] + 50)
+        page.mouse.up()
+
+    def type_in(field, *keys):
+        page.tap(f"[name={field}]")
+        for key in keys:
+            page.locator(".keyboard").get_by_role("button", name=key, exact=True).tap()
+
+    type_in("millimetres", *"12.8", "Done")
+    inspector.click("main .primary")
+    assert kiosk.calibration.mm_per_pixel["skin"] == pytest.approx(12.8 / (0.4 * 640), rel=0.01)
+    inspector.look("setup-scale-saved", must_fit=(), devices=["kiosk"])
+    inspector.click("[name=clear]")
+    inspector.look("setup-question", must_fit=["kiosk"], devices=["kiosk"])
+    kiosk.change_settings(clinic_name="Old name")
+    page.goto("/setup")
+    type_in("clinic_name", "Clear", "⇧", "?!#", "Á")
+    expect(page.locator("[name=clinic_name]")).to_have_value("Á")
     assert inspector.faults == []

@@ -39,6 +39,7 @@ def test_a_supervisor_installs_a_model_and_rolls_it_back(served, open_page, tmp_
     page.locator("#skin").get_by_label("Install a bundle").set_input_files(tmp_path / "new.zip")
     expect(page.locator("#skin h2")).to_contain_text(new)
     tap(page, "Roll back")
+    tap(page, "Roll back")  # it asks first
     expect(page.locator("#skin h2")).to_contain_text(shipped_version())
 
     tongue = page.locator("#tongue")
@@ -46,7 +47,7 @@ def test_a_supervisor_installs_a_model_and_rolls_it_back(served, open_page, tmp_
         tongue.get_by_text("Shipped models").click()
         tongue.locator(".row", has_text="firefly-cnn").get_by_role("button", name=f"Use as {role}").click()
         expect(tongue.locator(heading)).to_contain_text("firefly-cnn-tongue-")
-    for undo in ("Turn off", "Roll back"):
+    for undo in ("Turn off", "Turn off", "Roll back", "Roll back"):
         tap(page, undo)
     expect(tongue.locator("h2, h3")).to_have_text(
         [f"Tongue: {shipped_version('tongue')}", "Second opinion: none"]

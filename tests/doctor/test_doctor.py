@@ -65,7 +65,6 @@ def test_heat_and_under_voltage(doctor, tmp_path, monkeypatch, degrees, flags, s
 
 @pytest.mark.parametrize(("year", "state"), [(1970, "problem"), (2030, "warning"), (2032, "ok")])
 def test_the_clock_is_held_against_the_last_record(doctor, tmp_path, monkeypatch, year, state):
-    monkeypatch.setattr(machine, "CLOCK_WAS_SET", tmp_path)
     with time_machine.travel(datetime(2031, 6, 1, tzinfo=UTC)), staged_kiosk(tmp_path / "data") as kiosk:
         kiosk.store.add(a_record(), b"photo")
     with time_machine.travel(datetime(year, 6, 1, tzinfo=UTC)):
@@ -121,3 +120,14 @@ def test_a_supervisor_sees_the_same_in_their_language(doctor, tmp_path):
         assert topics["Software"][1] in page and "Lock the colour" in page and ">classifier<" in page
         supervisor.post("/language", language="es")
         assert "Fije el color" in supervisor.get("/setup/doctor").text
+
+
+@pytest.mark.parametrize(
+    ("area", "behind_zram", "state"),
+    [("/dev/zram0", "none", "ok"), ("/dev/zram0", "/dev/loop0", "warning"), ("/var/swap", "none", "warning")],
+)
+def test_swap_that_reaches_a_disk_is_named(tmp_path, monkeypatch, area, behind_zram, state):
+    for name, text in (("SWAPS", f"Filename Type\n{area} file\n"), ("ZRAM_FILE", behind_zram + "\n")):
+        monkeypatch.setattr(machine, name, tmp_path / name)
+        (tmp_path / name).write_text(text)
+    assert machine.check_swap().state == state

@@ -21,9 +21,9 @@ PASSWORD = "correct horse"
 
 
 @contextmanager
-def staged_kiosk(folder, camera=None, models=None):
+def staged_kiosk(folder, camera=None, models=None, system=None):
     with kiosk_database(folder) as database:
-        kiosk = Kiosk(database, camera or StagedCamera(), (models or StagedModels)(folder))
+        kiosk = Kiosk(database, camera or StagedCamera(), (models or StagedModels)(folder), system)
         with kiosk.running():
             yield kiosk
 
@@ -57,6 +57,11 @@ def a_record(**changes):
     return Record(
         **fields | {"result": result | {"measurement_levels": {}}, "photo_size": [640, 480]} | changes
     )
+
+
+def a_cleared_record(**changes):
+    result = a_record().result | {"outcome": "no_warning_signs", "cause": "low_risk", "risk": 0.01}
+    return a_record(outcome="no_warning_signs", result=result, **changes)
 
 
 @contextmanager

@@ -129,6 +129,8 @@ def test_the_supervisors_page_installs_refuses_and_rolls_back(kiosk, tmp_path):
     assert "Sensitivity" in supervisor.get("/setup/models").text
     assert "notes.zip: not a bundle" in send(shipped_version(), bundle=(io.BytesIO(b"text"), "notes.zip"))
     assert f"Now in use: {new}" in send(shipped_version(), bundle=(tmp_path / "new.zip").open("rb"))
-    assert "nothing was changed" in send(shipped_version(), roll_back="")  # from a page that is out of date
-    assert f"Now in use: {shipped_version()}" in send(new, roll_back="")
+    assert "nothing was changed" in send(
+        shipped_version(), roll_back="", sure="1"
+    )  # from a page that is out of date
+    assert f"Now in use: {shipped_version()}" in send(new, roll_back="", sure="1")
     assert [entry["action"] for entry in kiosk.audit.latest(2)] == ["rolled_back_model", "installed_model"]

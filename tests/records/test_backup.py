@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from kiosk_support.clients import Visitor
-from kiosk_support.kiosks import a_record, add_staff, staged_kiosk, stored
+from kiosk_support.kiosks import a_cleared_record, a_record, add_staff, staged_kiosk, stored
 from lesionscope.cli import main
 from lesionscope.models.installed import Installed
 from lesionscope.records.backups import archive
@@ -205,7 +205,7 @@ def test_records_made_on_a_new_card_are_kept_and_follow_the_backups(old, tmp_pat
         made = add(kiosk, "ANA-SECRET")
         kiosk.audit.write("someone", "", "viewed", "1")
         assert "stop the kiosk" in restore(status=1) and stored(kiosk) == [made]
-    assert "now higher by 4: 1" in restore()
+    assert "now have higher numbers: 1 (+4)" in restore()
     assert everything(new) == [
         *everything(old),
         (replace(made, id=5, revision=0), b"photo of " + made.uid.encode()),
@@ -224,7 +224,7 @@ def test_restored_records_keep_their_age_for_retention(tmp_path, run):
     with staged_kiosk(old := tmp_path / "old") as kiosk:
         for day in (100, 390):
             kiosk.database.set_state("kiosk_day", day)
-            kiosk.store.add(a_record(source="none", taken_at="2001-01-01T00:00:00+00:00"), None)
+            kiosk.store.add(a_cleared_record(taken_at="2001-01-01T00:00:00+00:00"), b"photo")
     run("backup", old)
     run("restore", new := tmp_path / "new", "--without-erased-list")
     with staged_kiosk(new) as kiosk:
@@ -300,3 +300,16 @@ def test_backup_refuses_what_would_lose_or_expose_something(old, tmp_path, run, 
     assert "without a photo, which the backup lacks: 1" in run(
         "restore", tmp_path / "new", "--without-erased-list", file=other
     )
+
+
+def test_a_card_with_accounts_takes_only_those_that_are_named(old, tmp_path, run):
+    with staged_kiosk(new := tmp_path / "new") as kiosk:
+        kiosk.accounts.add_token("own", "viewer")
+        kiosk.change_settings(clinic_name="Hilltop")
+    assert "no account named 'nobody'" in run(
+        "restore", new, "--without-erased-list", "--account", "nobody", status=1
+    )
+    run("restore", new, "--without-erased-list", "--account", "Viewer", "--settings")
+    with staged_kiosk(new) as kiosk:
+        assert [user.name for user in kiosk.accounts.all("users")] == ["viewer"]
+        assert kiosk.settings.clinic_name == "Riverside"

@@ -1,12 +1,11 @@
 import os
 import shutil
 import sqlite3
-from datetime import date, timedelta
 
 import pytest
 
 from kiosk_support.kiosks import a_record
-from lesionscope.records import connections, retention
+from lesionscope.records import connections
 from lesionscope.records.database import Database, StorageError
 from lesionscope.records.filters import Filters
 from lesionscope.records.schema import MIGRATIONS
@@ -129,18 +128,3 @@ def test_a_referrals_status_goes_to_all_photos_of_that_spot_only(store):
     store.review(records[0], {"referral_status": "attended", "diagnosis": "melanoma"}, "test")
     reviewed = [(record.referral_status, record.diagnosis) for record in store.summaries(Filters(), 9)]
     assert reviewed[::-1] == [("attended", "melanoma"), ("attended", ""), ("waiting", "")]
-
-
-def test_retention_follows_the_days_and_not_a_clock_that_jumps(store, database):
-    start = date(2027, 1, 1)
-
-    def expired_on(day):
-        retention.count_day(database, day)
-        return [record.id for record in retention.expired(database, store, 14, day)]
-
-    expired_on(start)
-    add(store, taken_at=f"{start}T10:00:00+00:00")
-    expired_on(date(1970, 1, 1))
-    add(store, taken_at="1970-01-01T00:05:00+00:00")
-    assert expired_on(date(2099, 1, 1)) == expired_on(start) == []
-    assert [expired_on(start + timedelta(days)) for days in (7, 14, 15)] == [[], [], [1, 2]]

@@ -111,7 +111,7 @@ def test_damaged_details_cost_no_referral_and_the_supervisor_decides_about_the_f
         assert f"without their details: {len(lost)}" in supervisor.get("/setup/storage").text
         assert "some may be missing" not in supervisor.post("/setup/storage", copy="1").text
         assert (folder / "damaged/1/kiosk.sqlite").read_bytes() == damaged
-        supervisor.post("/setup/storage", copy="1", delete="")
+        supervisor.post("/setup/storage", copy="1", delete="", sure="1")
         assert set_aside_copies(folder) == []
 
 

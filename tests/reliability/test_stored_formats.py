@@ -46,7 +46,9 @@ def api(kiosk):
 
 def holds(found, expected):
     """A later release may add fields, but loses and changes none."""
-    return {name: found[name] for name in expected} == expected
+    if not isinstance(expected, dict) or not expected:
+        return found == expected
+    return all(holds(found[name], value) for name, value in expected.items())
 
 
 def test_every_record_photo_erasure_setting_and_log_entry_is_there(kiosk, api):

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from kiosk_support import wait_until
 from kiosk_support.clients import Visitor
-from kiosk_support.kiosks import a_record, add_staff, staged_kiosk, stored
+from kiosk_support.kiosks import a_cleared_record, add_staff, staged_kiosk, stored
 from kiosk_support.stand_ins import drawing, encoded
+from lesionscope.camera.choice import choose_camera
 from lesionscope.camera.practice import PracticeCamera
 from lesionscope.web.app import create_app
 
@@ -67,13 +69,13 @@ def test_bad_settings_change_nothing(supervisor, kiosk, path, fields):
 
 
 def test_nothing_is_deleted_by_default_or_without_a_second_yes(supervisor, kiosk):
-    kiosk.store.add(a_record(taken_at="2001-01-01T00:00:00+00:00"), b"jpeg")
+    kiosk.store.add(a_cleared_record(taken_at="2001-01-01T00:00:00+00:00"), b"jpeg")
     kiosk.database.set_state("kiosk_day", 9000)
-    kiosk.store.add(a_record(), b"jpeg")
-    assert "Not saved yet" in supervisor.post("/setup", **CLINIC, retention_days="30").text
+    kiosk.store.add(a_cleared_record(), b"jpeg")
+    assert "erased for good: 1" in supervisor.post("/setup", **CLINIC, retention_days="30").text
     kiosk.housekeeper.do_round()
     assert len(stored(kiosk)) == 2
-    supervisor.post("/setup", **CLINIC, retention_days="30", erase_older="30")
+    supervisor.post("/setup", **CLINIC, retention_days="30", sure="1")
     kiosk.housekeeper.do_round()
     assert [record.id for record in stored(kiosk)] == [2]
     assert (
@@ -90,3 +92,40 @@ def test_a_supervisor_manages_staff_and_tokens_but_cannot_lock_everyone_out(supe
     token = re.search(r"<code>(ls_.+?)</code>", page)[1]  # a form's random secret can hold "ls_" too
     assert kiosk.accounts.check_token(token).role == "viewer"
     assert token not in supervisor.get("/setup/tokens").text
+
+
+def test_a_form_left_open_undoes_no_other_change(supervisor, kiosk):
+    form = {"clinic_name": "", "language": "en", "idle_seconds": "180", "retention_days": "30"}
+    kiosk.change_settings(retention_days=30)
+    supervisor.get("/setup")
+    kiosk.change_settings(retention_days=None)
+    supervisor.post("/setup", **form | {"clinic_name": "Mine"})
+    assert (kiosk.settings.clinic_name, kiosk.settings.retention_days) == ("Mine", None)
+    kiosk.change_settings(clinic_name="Theirs")
+    assert "someone else" in supervisor.post("/setup", **form | {"clinic_name": "Mine again"}).text
+    assert kiosk.settings.clinic_name == "Theirs"
+
+
+def test_the_scale_follows_the_frames_size_and_is_forgotten_only_after_a_question(supervisor, kiosk):
+    page = supervisor.post("/setup/scale", site="dermoscopy", span="0.5", millimetres="32").text
+    assert re.findall(r'value="(\w+)" checked', page) == ["dermoscopy"]
+    for shape, scales in (((960, 1280), [0.05]), ((720, 1280), []), ((480, 640), [0.1])):
+        kiosk.feed.camera.scene = np.zeros((*shape, 3), np.uint8)
+        kiosk.feed.capture()
+        assert list(kiosk.calibration.mm_per_pixel.values()) == scales
+    assert "forgotten: 1" in supervisor.post("/setup/scale", site="skin", clear="").text
+    assert kiosk.calibration.mm_per_pixel
+    supervisor.post("/setup/scale", site="skin", clear="", sure="1")
+    assert not kiosk.calibration.mm_per_pixel
+
+
+def test_a_busy_pin_and_an_empty_camera_folder_stop_no_start(tmp_path, monkeypatch):
+    def busy(*arguments, **options):
+        raise Exception("GPIO busy")  # as lgpio does
+
+    monkeypatch.setattr("gpiozero.Button", busy)
+    for _ in range(2):
+        with staged_kiosk(tmp_path / "data", choose_camera(str(tmp_path))) as kiosk:
+            kiosk.change_settings(button_pin=17)
+            assert "GPIO busy" in kiosk.gpio_problem
+            wait_until(lambda: "no photos" in (kiosk.feed.problem or ""))

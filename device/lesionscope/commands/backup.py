@@ -1,17 +1,21 @@
 """`lesionscope backup` and `lesionscope restore`. Both work while the kiosk runs."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import click
 
 from lesionscope.commands.data_folder import data_dir_option, log_action, read_secret
+from lesionscope.files import InUseError
 from lesionscope.records.backups.archive import BackupError
-from lesionscope.records.backups.contents import opened_backup
+from lesionscope.records.backups.contents import read_backup
 from lesionscope.records.backups.making import make_backup
-from lesionscope.records.backups.restoring import restore_backup
+from lesionscope.records.backups.restoring import Choices, knows_erasures, restore_backup
+from lesionscope.records.backups.restoring_setup import absent_accounts
 from lesionscope.records.database import FILE, Database
 from lesionscope.records.erasures import Erasures
+from lesionscope.records.opening import kiosk_database
+from lesionscope.records.record import fold
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _passphrase_option = click.option(
@@ -47,6 +51,8 @@ def backup(file: Path, passphrase_stdin: bool, data_dir: Path) -> None:
     is_flag=True,
     help="On a new card with no such list: accept that anyone erased after the backup comes back.",
 )
+@click.option("--account", multiple=True, metavar="NAME", help="Also bring back this user or token.")
+@click.option("--settings", is_flag=True, help="Replace the settings that were chosen on this card.")
 @_passphrase_option
 @data_dir_option
 def restore(
@@ -54,17 +60,49 @@ def restore(
     check: bool,
     erased: Path | None,
     without_erased_list: bool,
+    account: tuple[str, ...],
+    settings: bool,
     passphrase_stdin: bool,
     data_dir: Path,
 ) -> None:
     """Add what the backup FILE has and this kiosk lacks. Erased records stay erased, and newer ones stay."""
     told = Erasures.parse(erased.read_bytes()) if erased else Erasures()
-    with opened_backup(file, read_secret("Passphrase", passphrase_stdin, twice=False)) as contents:
-        records = contents.value("SELECT count(*) FROM records")
-        photos = len(contents.photo_sizes)
-        click.echo(f"{file} is whole: {records} records, {photos} photos, made {contents.made_at}.")
-        if erased and not (told.cards & contents.erased.cards or (without_erased_list and told.uids)):
-            raise BackupError(f"{erased}: not the list of the card that this backup was made on")
-        if not check:
-            for line in restore_backup(contents, data_dir, told, without_erased_list):
-                click.echo(line)
+    contents = read_backup(file, read_secret("Passphrase", passphrase_stdin, twice=False))
+    records = contents.value("SELECT count(*) FROM records")
+    photos = len(contents.photo_sizes)
+    click.echo(f"{file} is whole: {records} records, {photos} photos, made {contents.made_at}.")
+    if erased and not (told.cards & contents.erased.cards or (without_erased_list and told.uids)):
+        raise BackupError(f"{erased}: not the list of the card that this backup was made on")
+    if check:
+        return
+    if not (without_erased_list or knows_erasures(contents, data_dir, told)):
+        raise BackupError(
+            f"this card cannot know who was erased after the backup of {contents.made_at[:10]}; give "
+            "--erased with the old card's erased.txt or the one that pull keeps, or --without-erased-list"
+        )
+    with ExitStack() as stack:
+        try:
+            database, kiosk_runs = stack.enter_context(kiosk_database(data_dir)), False
+        except InUseError:
+            database, kiosk_runs = stack.enter_context(closing(Database(data_dir))), True
+
+        def before_renumbering(count: int) -> None:
+            if kiosk_runs:
+                raise BackupError(
+                    f"the {count} records made on this card need new numbers to follow the backup's; "
+                    "stop the kiosk and restore again"
+                )
+
+        names = set(map(fold, account))
+        known = {
+            name
+            for (name,) in contents.tables.execute("SELECT name FROM users UNION SELECT name FROM tokens")
+        }
+        if unknown := names - known:
+            raise BackupError(
+                f"the backup has no account named {min(unknown)!r}; it has: {', '.join(sorted(known))}"
+            )
+        accounts = frozenset(one for one in absent_accounts(contents, database) if one[1] in names)
+        choices = Choices("(command line)", told, accounts, settings or None)
+        for line in restore_backup(contents, database, choices, before_renumbering):
+            click.echo(line)

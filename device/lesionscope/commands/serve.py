@@ -46,6 +46,7 @@ def serve(
     from lesionscope.imaging.formats import share_a_small_machine
     from lesionscope.kiosk.active_models import ActiveModels
     from lesionscope.kiosk.kiosk import Kiosk
+    from lesionscope.kiosk.system import System
     from lesionscope.kiosk.watchdog import ask_for_time, start_watchdog
     from lesionscope.records.opening import kiosk_database, needs_upgrade
     from lesionscope.records.settings import load_settings
@@ -72,7 +73,7 @@ def serve(
     with ExitStack() as stack:
         database = stack.enter_context(kiosk_database(data_dir))
         chosen = choose_camera(camera, load_settings(database).last_real_camera)
-        kiosk = Kiosk(database, chosen, ActiveModels(data_dir))
+        kiosk = Kiosk(database, chosen, ActiveModels(data_dir), System.installed())
         stack.enter_context(kiosk.running())
         screen_port = stack.enter_context(serving(create_app(kiosk), "127.0.0.1", screen_port))
         lines = [

@@ -6,6 +6,7 @@ from pathlib import Path
 from lesionscope.doctor import machine, storage
 from lesionscope.doctor.finding import Finding
 from lesionscope.doctor.models import Times, check_models
+from lesionscope.records.clock_note import read_note
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,16 @@ class Report:
 def examine(data_folder: Path, camera: Finding) -> Report:
     records, last_record = storage.check_records(data_folder)
     models, times = check_models(data_folder)
+    clock = read_note(data_folder)
     findings = [
         camera,
         machine.check_runtime(),
         *models,
         storage.check_disk(data_folder),
         records,
-        machine.check_clock(last_record),
+        storage.check_backup(data_folder),
+        machine.check_swap(),
+        machine.check_clock(last_record, bool(clock and clock.believed)),
         # After the timing, which is a load that a weak supply or poor cooling gives way under.
         machine.check_temperature(),
         machine.check_power(),

@@ -1,11 +1,12 @@
 """The data folder: room on its disk, and the state of its database."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
 from lesionscope.causes import N_
 from lesionscope.doctor.finding import Finding
+from lesionscope.records.backups.reminder import is_due, last_backup
 from lesionscope.records.damage import set_aside_copies
 from lesionscope.records.database import Database, StorageError
 from lesionscope.records.room import free_bytes, room_problem
@@ -52,3 +53,12 @@ def check_records(data_folder: Path) -> tuple[Finding, datetime | None]:
         advice = N_("If records are missing, restore the last backup. Then delete the damaged copy.")
         finding = Finding(topic, "warning", f"{count}; a damaged database is in {copies[-1].folder}", advice)
     return finding, datetime.fromisoformat(last[0][0]) if last else None
+
+
+def check_backup(data_folder: Path) -> Finding:
+    topic, last = N_("Backup"), last_backup(data_folder)
+    detail = f"last made {last.at[:10]}" if last else "none is known"
+    with suppress(StorageError), closing(Database(data_folder)) as database:  # another check reports that
+        if is_due(database):
+            return Finding(topic, "warning", detail, N_("Make a backup under Set-up, Storage."))
+    return Finding(topic, "ok", detail)

@@ -55,12 +55,12 @@ class Progress(Struct):
         ]
         about = (visit.entrance, visit.person_code, visit.operator, visit.uses_kiosk_camera)
         in_hand = visit.spot.number if visit.spot else None
-        return cls(*about, spots, in_hand, visit.stopped, visit.step, _boot(), time.monotonic())
+        return cls(*about, spots, in_hand, visit.stopped, visit.step, boot_id(), time.monotonic())
 
     @property
     def seconds_ago(self) -> float:
         """Since its last step. Without a clock, nobody knows how long the machine was off."""
-        return time.monotonic() - self.uptime if self.boot and self.boot == _boot() else float("inf")
+        return time.monotonic() - self.uptime if self.boot and self.boot == boot_id() else float("inf")
 
     def resumed(self, uid: str, store: Store) -> Visit | None:
         """None if one of its records has gone."""
@@ -82,5 +82,6 @@ class Progress(Struct):
 
 
 @cache
-def _boot() -> str:
+def boot_id() -> str:
+    """Differs after each start of the machine."""
     return _BOOT_ID.read_text().strip() if _BOOT_ID.exists() else ""

@@ -21,6 +21,15 @@ class Calibration(Struct):
 
     colour: StoredColourLock | None = None
     mm_per_pixel: dict[str, Finite] = {}  # by site, because a dermatoscope magnifies
+    frame_size: tuple[int, int] | None = None  # of the frames on which the scales were measured
+
+    def for_frames(self, size: tuple[int, int] | None) -> "Calibration":
+        """With scales for frames of this size. Frames of another shape show another field, and have none."""
+        if not (size and self.frame_size):
+            return self
+        across, down = (before / now for before, now in zip(self.frame_size, size, strict=True))
+        scales = self.mm_per_pixel if abs(across / down - 1) < 0.01 else {}
+        return Calibration(self.colour, {site: scale * across for site, scale in scales.items()}, size)
 
 
 class Settings(Struct, frozen=True):
@@ -35,6 +44,7 @@ class Settings(Struct, frozen=True):
     light_pin: _Pin | None = None
     calibrations: dict[str, Calibration] = {}  # by kind of camera
     last_real_camera: str | None = None
+    printer: tuple[str, str] | None = None  # its address and its name
 
     def __post_init__(self) -> None:
         if self.button_pin is not None and self.button_pin == self.light_pin:

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import replace
-from datetime import date
 from typing import Any
 
 from lesionscope.records.database import Database, storage_errors
@@ -228,11 +227,6 @@ class Store:
         """Without a code, all that is known of a person is the one visit."""
         same = Filters(person=record.person_code) if fold(record.person_code) else Filters(visit=record.visit)
         return self.summaries(same, limit=-1)
-
-    def expired(self, before_kiosk_day: int, before_date: date) -> list[Summary]:
-        sql = f"SELECT * FROM records WHERE kiosk_day < ? AND taken_at < ? ORDER BY id LIMIT {_BATCH}"
-        rows = self._database.query(sql, (before_kiosk_day, before_date.isoformat()))
-        return [*map(read_summary, rows)]
 
     def erase(
         self, records: Sequence[Summary], whole_person: bool = False, log: Callable[[], None] = lambda: None

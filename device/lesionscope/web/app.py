@@ -11,22 +11,39 @@ from werkzeug.exceptions import HTTPException
 from lesionscope.camera.protocol import CameraError
 from lesionscope.errors import LesionscopeError
 from lesionscope.kiosk.kiosk import Kiosk
+from lesionscope.kiosk.system import HelperError
 from lesionscope.records.database import StorageError
 from lesionscope.sites import SITES
-from lesionscope.web import access, api, entries, overlay, problems, reading, translation, uploads, words
+from lesionscope.web import (
+    access,
+    api,
+    entries,
+    locked_screen,
+    overlay,
+    problems,
+    reading,
+    settings_forms,
+    translation,
+    uploads,
+    words,
+)
 from lesionscope.web.addresses import LOOPBACK_NAMES, network_addresses, own_names
 from lesionscope.web.cookies import UndatedSessions, cookie_key
 from lesionscope.web.entrance import Entrance, entrance
-from lesionscope.web.explaining import explained
+from lesionscope.web.explaining import device_problem, explained
 from lesionscope.web.pages import (
     accounts,
     camera,
+    clock,
     doctor,
     earlier,
     models,
+    power,
+    printer,
     records,
     setup,
     sign_in,
+    stick,
     storage,
     visit,
 )
@@ -69,8 +86,12 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
     CSRFProtect(app).exempt(api.blueprint)
     app.teardown_request(uploads.release_upload)
     app.after_request(_add_headers)
+    app.after_request(locked_screen.download_to_stick)
     for kind in (HTTPException, LesionscopeError):
         app.register_error_handler(kind, _show_error)
+    app.register_error_handler(HelperError, _show_device_problem)
+    for module in (clock, printer, stick, power):
+        app.register_blueprint(module.blueprint)
     for module in (visit, camera, records, earlier, setup, accounts, models, storage, doctor, sign_in, api):
         app.register_blueprint(module.blueprint)
 
@@ -90,6 +111,9 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
         words=words,
         sites=SITES,
         entry=entries.entry,
+        shown_mark=settings_forms.shown_mark,
+        is_locked_screen=locked_screen.is_locked_screen,
+        can_print=locked_screen.can_print,
         max_upload_bytes=uploads.MAX_UPLOAD_BYTES,
         notices=lambda: problems.notices(kiosk),
         reading=reading,
@@ -118,6 +142,10 @@ def _add_headers(response: Response) -> Response:
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "no-store"  # no photo stays in a browser's cache
     return response
+
+
+def _show_device_problem(error: HelperError) -> Response:
+    return make_response(render_template("error.html", message=device_problem(error)), 409)
 
 
 def _show_error(error: Exception) -> Response:

@@ -25,6 +25,7 @@ class Entrance:
         self.name: Literal["network", "screen"] = "network" if network else "screen"
         idle_seconds = (lambda: NETWORK_IDLE_SECONDS) if network else kiosk.screen_idle_seconds
         self.sign_ins = Expiring[Account](idle_seconds, capacity=200)
+        kiosk.sign_ins.append(self.sign_ins)
         self.entries = Expiring[tuple[str, dict[str, str]]](
             idle_seconds, capacity=50
         )  # by path, not yet saved

@@ -19,6 +19,17 @@ _PHOTO_PROBLEMS = {
     "no file": N_("no file was sent"),
     "": N_("save the photo as an ordinary JPEG or PNG"),
 }
+_DEVICE_PROBLEMS = {
+    "no_stick": N_("No USB stick was found. Plug one in, and try again."),
+    "several_sticks": N_("More than one USB stick is plugged in. Leave only one, and try again."),
+    "stick_busy": N_("The USB stick is in use. Wait until that is done."),
+    "unknown_format": N_("This USB stick cannot be read. Format it as exFAT on another computer."),
+    "no space left": N_("There is no room left on the USB stick or the card."),
+    "file too large": N_("The file is too large for this USB stick. Use one that is formatted as exFAT."),
+    "no_printer": N_("No printer was found. Plug it in, switch it on, and look again."),
+    "wrong passphrase": N_("Wrong passphrase, or the file is damaged."),
+    "cut short": N_("The backup is cut short or damaged."),
+}
 
 
 def explained(error: Exception) -> str:
@@ -37,6 +48,12 @@ def explained(error: Exception) -> str:
         case ShapeError() if "different pins" in error.problem:
             return _("the button and the light need different pins")
     return ""
+
+
+def device_problem(error: Exception) -> str:
+    """What went wrong with a stick, a backup, the printer or the clock. A rare cause stays in English."""
+    known = (words for english, words in _DEVICE_PROBLEMS.items() if english in str(error))
+    return _(next(known, "")) or f"{_('That did not work.')} ({error})"
 
 
 def with_cause(message: str, error: Exception) -> str:

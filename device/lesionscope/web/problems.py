@@ -1,7 +1,11 @@
 """What is wrong with the kiosk, for the pages and the API to show."""
 
+from contextlib import suppress
+
 from lesionscope.kiosk.kiosk import Kiosk
+from lesionscope.records.backups.reminder import is_due
 from lesionscope.records.damage import set_aside_copies
+from lesionscope.records.database import StorageError
 from lesionscope.records.room import room_problem
 from lesionscope.sites import SITES
 from lesionscope.web import words
@@ -32,4 +36,9 @@ def model_problems(kiosk: Kiosk) -> list[str]:
 def notices(kiosk: Kiosk) -> list[str]:
     """To be translated, the gravest first."""
     found = {*storage_problems(kiosk), *(["model"] if model_problems(kiosk) else [])}
+    if not kiosk.clock.believed:
+        found.add("clock")
+    with suppress(StorageError):
+        if is_due(kiosk.database):
+            found.add("backup")
     return [notice for name, notice in words.PROBLEMS.items() if name in found]

@@ -133,6 +133,7 @@ ACTIONS = {
     "changed_password": N_("Changed a password"),
     "backed_up": N_("Made a backup"),
     "restored": N_("Restored a backup"),
+    "shut_down": N_("Shut the kiosk down"),
     "renumbered": N_("Renumbered the records made before the restore"),
     "set_database_aside": N_("Set a damaged database aside"),
     "deleted_set_aside": N_("Deleted a damaged database"),
@@ -147,6 +148,8 @@ PROBLEMS = {  # the gravest first
     "model": N_("A model is damaged, so the kiosk is working without it. Tell the supervisor."),
     "set_aside": N_("The records were damaged, and some may be missing. Tell the supervisor."),
     "disk_low": N_("The storage is nearly full. Tell the supervisor."),
+    "clock": N_("The date may be wrong. A supervisor can check it under Set-up, Clock."),
+    "backup": N_("A backup is due. A supervisor can make one under Set-up, Storage."),
 }
 ACCOUNT_PROBLEM = N_("That change to the accounts is not possible.")
 STALE_PAGE = N_("This page was out of date, so nothing was done. Go to the start and try again.")

@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
+import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,17 +35,16 @@ class Contents:
         return int(row[0]) if row else 0
 
 
-@contextmanager
-def opened_backup(path: Path, passphrase: str) -> Iterator[Contents]:
+def read_backup(path: Path, passphrase: str) -> Contents:
     # With no name, SQLite keeps what outgrows its cache in a private file that it has already unlinked.
-    with closing(connect("")) as tables:
-        contents = Contents(path, passphrase, tables)
-        with storage_errors(path):
-            for name, data in contents.files():
-                _take(contents, name, data)
-            migrate(tables)
-        contents.erased.uids |= {uid for (uid,) in tables.execute("SELECT uid FROM erasures")}
-        yield contents
+    contents = Contents(path, passphrase, tables := connect(""))
+    weakref.finalize(contents, tables.close)
+    with storage_errors(path):
+        for name, data in contents.files():
+            _take(contents, name, data)
+        migrate(tables)
+    contents.erased.uids |= {uid for (uid,) in tables.execute("SELECT uid FROM erasures")}
+    return contents
 
 
 def _take(contents: Contents, name: str, data: bytes) -> None:

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from lesionscope.files import locked, whole_file
 from lesionscope.records import erasures
 from lesionscope.records.backups.archive import BackupError, Member, write_archive
+from lesionscope.records.backups.reminder import LastBackup, note_backup
 from lesionscope.records.connections import schema_version, table_names
 from lesionscope.records.database import Database, StorageError
 from lesionscope.records.photos import PhotoFiles
@@ -25,6 +26,7 @@ _ROWS_AT_A_TIME = 500
 class Made:
     records: int = 0
     photos: int = 0
+    last_record: int = 0
     unreadable_photos: list[int] = field(default_factory=list)  # by record number
 
 
@@ -41,6 +43,7 @@ def make_backup(database: Database, path: Path, passphrase: str) -> Made:
         raise BackupError(
             f"{error.filename or path}: {str(error.strerror).lower()}".replace(".draft:", ":")
         ) from error
+    note_backup(database.folder, LastBackup(timestamp(), made.last_record))
     return made
 
 
@@ -54,7 +57,8 @@ def _members(database: Database, made: Made) -> Iterator[Member]:
             cursor, part = snapshot.execute(f"SELECT * FROM {table}"), 0
             while rows := cursor.fetchmany(_ROWS_AT_A_TIME):
                 yield f"tables/{table}/{(part := part + 1)}.json", json.dumps([*map(tuple, rows)]).encode()
-        made.records = snapshot.execute("SELECT count(*) FROM records").fetchone()[0]
+        totals = "SELECT count(*), coalesce(max(id), 0) FROM records"
+        made.records, made.last_record = snapshot.execute(totals).fetchone()
         with_photo = "SELECT uid, id FROM records WHERE source != 'none' AND NOT photo_missing ORDER BY id"
         numbers = dict(snapshot.execute(with_photo))
     if (folder / CERTIFICATE).exists():

@@ -1,37 +1,47 @@
 """Restoring a backup: it adds what the kiosk lacks and takes nothing away, so it can safely be run again."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from lesionscope.files import InUseError
+from lesionscope.causes import N_
 from lesionscope.records.audit import AuditLog
 from lesionscope.records.backups import restoring_setup as setup
-from lesionscope.records.backups.archive import BackupError
 from lesionscope.records.backups.contents import Contents
+from lesionscope.records.backups.report import Line
 from lesionscope.records.backups.restoring_records import RecordMerge
 from lesionscope.records.database import Database, storage_errors
 from lesionscope.records.erasures import Erasures
-from lesionscope.records.opening import kiosk_database
 
 
-def restore_backup(backup: Contents, folder: Path, told: Erasures, accept_unknown: bool) -> Iterator[str]:
-    """Yields a line for each thing that it did or left alone. `told` is another card's list of erasures."""
-    known = Erasures.of(folder) | told
-    is_witnessed = bool(backup.erased.cards & known.cards)
-    if not (is_witnessed or accept_unknown):
-        raise BackupError(
-            f"this card cannot know who was erased after the backup of {backup.made_at[:10]}; give "
-            "--erased with the old card's erased.txt or the one that pull keeps, or --without-erased-list"
-        )
-    with ExitStack() as stack, storage_errors(folder):
-        try:
-            database, kiosk_runs = stack.enter_context(kiosk_database(folder)), False
-        except InUseError:
-            database, kiosk_runs = stack.enter_context(closing(Database(folder))), True
-        records, log = RecordMerge(backup, database, known | backup.erased), AuditLog(database)
-        yield from records.prepare(may_renumber=not kiosk_runs)
+@dataclass(frozen=True)
+class Choices:
+    """What whoever restores has decided."""
+
+    who: str
+    erased: Erasures = field(default_factory=Erasures)  # another card's list
+    accounts: frozenset[tuple[str, str]] = frozenset()  # by kind and name, though this card has its own
+    settings: bool | None = None  # with None, they are restored unless some were chosen on this card
+
+
+def knows_erasures(backup: Contents, folder: Path, told: Erasures) -> bool:
+    """Whether the list of the card on which the backup was made is at hand."""
+    return bool(backup.erased.cards & (Erasures.of(folder) | told).cards)
+
+
+def restore_backup(
+    backup: Contents, database: Database, choices: Choices, before_renumbering: Callable[[int], None]
+) -> Iterator[Line]:
+    """Yields a line for each thing that it did or left alone.
+
+    `before_renumbering` is told how many of this card's records must get new numbers, and may refuse.
+    """
+    folder = database.folder
+    is_witnessed = knows_erasures(backup, folder, choices.erased)
+    with storage_errors(folder):
+        records = RecordMerge(backup, database, Erasures.of(folder) | choices.erased | backup.erased)
+        yield from records.prepare(choices.who, before_renumbering)
         yield from setup.restore_log(backup, database)
         for kind, members in groupby(backup.files(), key=lambda member: member[0].partition("/")[0]):
             if kind == "models":
@@ -39,8 +49,8 @@ def restore_backup(backup: Contents, folder: Path, told: Erasures, accept_unknow
             elif kind == "photos":
                 records.add_photos(members)
         yield from records.finish()
-        yield from setup.restore_access(backup, database)
-        yield from setup.restore_settings(backup, database)
-        log.write("(command line)", "", "restored", backup.made_at)
+        yield from setup.restore_access(backup, database, choices.accounts)
+        yield from setup.restore_settings(backup, database, choices.settings)
+        AuditLog(database).write(choices.who, "", "restored", backup.made_at)
     if not is_witnessed:
-        yield f"Anyone who was erased after {backup.made_at} is back. Erase them again."
+        yield Line(N_("Anyone who was erased after this time is back. Erase them again"), backup.made_at)

@@ -1,14 +1,16 @@
 """Merging a backup's records and photos into a kiosk's own."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from tqdm import tqdm
 
+from lesionscope.causes import N_
 from lesionscope.records.audit import AuditLog
-from lesionscope.records.backups.archive import BackupError, Member
+from lesionscope.records.backups.archive import Member
 from lesionscope.records.backups.contents import Contents
+from lesionscope.records.backups.report import Line
 from lesionscope.records.connections import reserve_numbers
 from lesionscope.records.database import Database
 from lesionscope.records.erasures import Erasures
@@ -21,13 +23,13 @@ from lesionscope.records.visit_tables import VisitTables
 
 _LAST_NUMBER = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'records'"
 _OUTCOMES = {
-    "restored": "Records restored",
-    "same": "Already here",
-    "changed": "Changed since the backup, and left as they are here",
-    "mended": "Lost details put back",
-    "photo": "Lost photos put back",
-    "erased": "Erased since the backup, and left out",
-    "no_photo": "Restored without a photo, which the backup lacks",
+    "restored": N_("Records restored"),
+    "same": N_("Already here"),
+    "changed": N_("Changed since the backup, and left as they are here"),
+    "mended": N_("Lost details put back"),
+    "photo": N_("Lost photos put back"),
+    "erased": N_("Erased since the backup, and left out"),
+    "no_photo": N_("Restored without a photo, which the backup lacks"),
 }
 
 
@@ -45,7 +47,7 @@ class RecordMerge:
         their_day = backup.value("SELECT value FROM state WHERE name = 'kiosk_day'")
         self._days_behind = max(0, their_day - database.state("kiosk_day"))
 
-    def prepare(self, may_renumber: bool) -> Iterator[str]:
+    def prepare(self, who: str, before_renumbering: Callable[[int], None]) -> Iterator[Line]:
         """Any refusal comes before the first change."""
         database, log = self._database, AuditLog(self._database)
         with database.transaction():
@@ -60,33 +62,32 @@ class RecordMerge:
             last = max(self._backup.value(_LAST_NUMBER), database.query(_LAST_NUMBER)[0][0])
             # Numbers give the order of a person's photos, so those of a new card must follow the backup's.
             moving = newer if newer and min(newer) <= max(missing.values(), default=0) else []
-            if moving and not may_renumber:
-                raise BackupError(
-                    f"the {len(moving)} records made on this card need new numbers to follow the backup's; "
-                    "stop the kiosk and restore again"
-                )
+            if moving:
+                before_renumbering(len(moving))
             their_revision = self._backup.value("SELECT value FROM state WHERE name = 'revision'")
             database.set_state("revision", max(self._store.revision, their_revision))
             self._store.renumber(moving, last)
             reserve_numbers(database.query, "records", last + max(moving, default=0))
             if moving:
-                log.write_in_transaction("(command line)", "", "renumbered", f"+{last}")
+                log.write_in_transaction(who, "", "renumbered", f"+{last}")
         if moving:
-            yield f"Records made on this card, whose numbers are now higher by {last}: {len(moving)}"
+            yield Line(
+                N_("Records made on this card, which now have higher numbers"), f"{len(moving)} (+{last})"
+            )
         (self._erased - Erasures.of(database.folder)).append_to(database.folder)
         if gone := self._store.agree_on_erasures():
-            log.write("(command line)", "", "erased", " ".join(str(record.id) for record in gone))
-            yield f"Found here though they had been erased, and erased again: {len(gone)}"
+            log.write(who, "", "erased", " ".join(str(record.id) for record in gone))
+            yield Line(N_("Found here though they had been erased, and erased again"), len(gone))
 
     def add_photos(self, members: Iterable[Member]) -> None:
         for name, jpeg in tqdm(members, "photos", len(self._backup.photo_sizes), disable=None, leave=False):
             self._merge(name.removeprefix("photos/").removesuffix(".jpg"), jpeg)
 
-    def finish(self) -> Iterator[str]:
+    def finish(self) -> Iterator[Line]:
         for uid in list(self._wanted):
             self._merge(uid, None)
         yield from (
-            f"{words}: {self._tally[name]}"
+            Line(words, self._tally[name])
             for name, words in _OUTCOMES.items()
             if self._tally[name] or name == "restored"
         )

@@ -15,6 +15,8 @@ from lesionscope.sites import SITES
 from lesionscope.web.access import Right, audit, needs
 from lesionscope.web.entrance import kiosk
 from lesionscope.web.forms import one_of
+from lesionscope.web.locked_screen import sent_file
+from lesionscope.web.settings_forms import ask_first
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.uploads import takes_an_upload
 
@@ -35,6 +37,10 @@ def change() -> ResponseReturnValue:
     site, replaces = one_of("site", SITES), request.form["replaces"]
     try:
         if "roll_back" in request.form:
+            ask_first(
+                _("This removes the model %(version)s from the kiosk.") % {"version": replaces},
+                _("Roll back"),
+            )
             version = roll_back(site, replaces)
         else:
             version = install(*_chosen_bundle(site), site, replaces)
@@ -50,6 +56,9 @@ def change() -> ResponseReturnValue:
 @takes_an_upload
 def change_second_opinion() -> ResponseReturnValue:
     site = one_of("site", SITES)
+    if "off" in request.form and (version := kiosk.screeners.second_opinion(site).version):
+        question = _("This removes the model %(version)s from the kiosk.") % {"version": version}
+        ask_first(question, _("Turn off"), back=url_for("models.index"))
     try:
         with storage_errors(kiosk.database.folder):
             if "off" in request.form:
@@ -65,12 +74,11 @@ def change_second_opinion() -> ResponseReturnValue:
 
 
 def _chosen_bundle(site: str) -> tuple[IO[bytes], str]:
-    """A shipped recipe or an uploaded file, and its name."""
+    """A shipped recipe or a file, and its name."""
     if "recipe" in request.form:
         recipe = one_of("recipe", shipped_recipes(site))
         return io.BytesIO(find_bundle(site, recipe).read_bytes()), recipe
-    file = request.files["bundle"]
-    return file.stream, (file.filename or "bundle")[:80]
+    return sent_file("bundle", ".zip", back=url_for("models.index"))
 
 
 def install(source: IO[bytes], name: str, site: str, replaces: str | None) -> str:

@@ -1,25 +1,23 @@
 """The set-up pages: the clinic, the camera, its calibrations and the network."""
 
 from dataclasses import asdict
-from datetime import date
 from typing import Annotated
 
 import segno
-from flask import Blueprint, flash, redirect, render_template, request, session, url_for
+from flask import Blueprint, flash, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
 from msgspec import Meta, Struct
 
 from lesionscope.camera.white_card import NotAWhiteCardError
-from lesionscope.records import retention
-from lesionscope.shapes import ShapeError, parse_form
+from lesionscope.shapes import parse_form
 from lesionscope.sites import SITES
-from lesionscope.web.access import Right, audit, needs
+from lesionscope.web.access import Right, needs
 from lesionscope.web.addresses import network_urls
 from lesionscope.web.certificate import fingerprint
 from lesionscope.web.entrance import kiosk
 from lesionscope.web.entries import offers_entry_again
-from lesionscope.web.explaining import with_cause
 from lesionscope.web.forms import one_of
+from lesionscope.web.settings_forms import ask_first, edited_settings, saved
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.translation import language_codes
 
@@ -39,16 +37,16 @@ def clinic() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("setup/clinic.html")
     language = one_of("language", language_codes())
-    days = kiosk.settings.changed(**_numbers("retention_days")).retention_days
-    # A slip of the finger, 3 for 365, must not erase a year's records unasked.
-    agreed = request.form.get("erase_older", type=int) == days
-    if days and not agreed and retention.expired(kiosk.database, kiosk.store, days, date.today()):
-        return render_template("setup/clinic.html", would_erase=True)
-    session.pop("language", None)
     texts = {name: " ".join(request.form.get(name, "").split()) for name in ("clinic_name", "referral_text")}
-    return _save(
-        "setup/clinic.html", language=language, **texts, **_numbers("retention_days", "idle_seconds")
-    )
+    numbers = _numbers("retention_days", "idle_seconds")
+    changes = edited_settings("setup/clinic.html", language=language, **texts, **numbers)
+    # A slip of the finger, 3 for 365, must not erase a year's records unasked.
+    count = kiosk.would_erase(changes.get("retention_days"))
+    question = _("Not saved yet. Records that are already older, and would be erased for good: %(count)d")
+    ask_first(question % {"count": count}, _("Save and erase them"), count)
+    kiosk.change_settings(**changes)
+    session.pop("language", None)
+    return saved()
 
 
 @blueprint.route("/camera", methods=["GET", "POST"])
@@ -57,7 +55,11 @@ def clinic() -> ResponseReturnValue:
 def camera() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("setup/camera.html")
-    return _save("setup/camera.html", **_numbers("rotation", "button_pin", "light_pin"))
+    changes = edited_settings("setup/camera.html", **_numbers("rotation", "button_pin", "light_pin"))
+    kiosk.change_settings(**changes)
+    if kiosk.gpio_problem:  # the pin may be free by now
+        kiosk.connect_pins()
+    return saved()
 
 
 @blueprint.route("/colour", methods=["GET", "POST"])
@@ -66,12 +68,16 @@ def colour() -> ResponseReturnValue:
     if request.method != "POST":
         kiosk.feed.camera.expect("white_card")
         return render_template("setup/colour.html")
+    if "clear" in request.form:
+        ask_first(
+            _("This forgets the white card. Colour and exposure become automatic."), _("Back to automatic")
+        )
     try:
         kiosk.change_calibration(colour=None if "clear" in request.form else asdict(kiosk.feed.calibrate()))
     except NotAWhiteCardError:
         flash(_("That is not an evenly lit white card. Fill the picture with it and try again."), "problem")
         return redirect(request.path, 303)
-    return _saved()
+    return saved()
 
 
 @blueprint.route("/scale", methods=["GET", "POST"])
@@ -81,13 +87,16 @@ def scale() -> ResponseReturnValue:
     if request.method != "POST":
         kiosk.feed.camera.expect("ruler")
         return render_template("setup/scale.html", scaled=_SCALED_SITES)
-    scales = {}
-    if "clear" not in request.form:
-        site, ruler = one_of("site", _SCALED_SITES), parse_form(_Ruler, request.form.to_dict())
-        pixels = ruler.span * kiosk.feed.capture().shape[1]
-        scales = kiosk.calibration.mm_per_pixel | {site: ruler.millimetres / pixels}
-    kiosk.change_calibration(mm_per_pixel=scales)
-    return _saved()
+    site = one_of("site", _SCALED_SITES)
+    if "clear" in request.form:
+        count = len(kiosk.calibration.mm_per_pixel)
+        question = _("Results will give no size in millimetres. Scales that would be forgotten: %(count)d")
+        ask_first(question % {"count": count}, _("Forget the scale"), count)
+        kiosk.change_calibration(mm_per_pixel={})
+    else:
+        ruler = parse_form(_Ruler, request.form.to_dict())
+        kiosk.set_scale(site, ruler.millimetres / (ruler.span * kiosk.feed.capture().shape[1]))
+    return saved(site=site)
 
 
 @blueprint.get("/network")
@@ -106,18 +115,3 @@ def network() -> ResponseReturnValue:
 
 def _numbers(*names: str) -> dict[str, str | None]:
     return {name: request.form.get(name, "").strip() or None for name in names}
-
-
-def _save(template: str, **changes: str | None) -> ResponseReturnValue:
-    try:
-        kiosk.change_settings(**changes)
-    except ShapeError as error:
-        flash(with_cause(_("Nothing was saved. Check the values."), error), "problem")
-        return render_template(template), 400
-    return _saved()
-
-
-def _saved() -> ResponseReturnValue:
-    audit("changed_settings", request.path)
-    flash(_("Saved."))
-    return redirect(url_for(request.endpoint or ""), 303)

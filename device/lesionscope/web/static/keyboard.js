@@ -1,14 +1,19 @@
 // An on-screen keyboard, because a kiosk has no other.
-const FIELDS = "input:is(:not([type]), [type=password], [type=number]), textarea";
+const FIELDS = "input:is(:not([type]), [type=password], [type=number], [type=tel]), textarea";
 const LAYOUTS = {
   lower: ["1234567890-", "qwertyuiop.", "asdfghjklñ", "⇧zxcvbnm␣#"],
   upper: ["1234567890-", "QWERTYUIOP.", "ASDFGHJKLÑ", "⇧ZXCVBNM␣#"],
   signs: ["!@$%^&*()_+", "=[]{};:'\"/\\", ",<>?|~`№¿¡", "⇧áéíóúü␣#"],
+  capitalSigns: ["!@$%^&*()_+", "=[]{};:'\"/\\", ",<>?|~`№¿¡", "⇧ÁÉÍÓÚÜ␣#"],
 };
+const SHIFTED = { lower: "upper", upper: "lower", signs: "capitalSigns", capitalSigns: "signs" };
+const SWITCHED = { lower: "signs", upper: "capitalSigns", signs: "lower", capitalSigns: "upper" };
 const board = Object.assign(document.createElement("aside"), { className: "keyboard", hidden: true });
 const echo = document.createElement("output"); // the keys may cover the field itself
 let field;
 let layout;
+let text; // kept here, since a number field drops a point that no digit follows yet
+let replacing; // a number is typed afresh
 
 function key(label, action, className = "") {
   const button = Object.assign(document.createElement("button"), { textContent: label, className, tabIndex: -1 });
@@ -22,24 +27,33 @@ function row(...children) {
   return line;
 }
 
-function write(text) {
-  field.value = field.maxLength > 0 ? text.slice(0, field.maxLength) : text;
-  echo.value = field.type === "password" ? "•".repeat(field.value.length) : field.value;
+function show(value, selected = false) {
+  [text, replacing] = [value, selected];
+  const shown = field.type === "password" ? "•".repeat(text.length) : text;
+  echo.replaceChildren(selected ? Object.assign(document.createElement("mark"), { textContent: shown }) : shown);
+}
+
+function write(value) {
+  show(field.maxLength > 0 ? value.slice(0, field.maxLength) : value);
+  field.value = field.type === "number" ? text.replace(/\.$/, "") : text;
+  field.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 function keyFor(character) {
-  if (character === "⇧") return key("⇧", () => draw(layout === "lower" ? "upper" : "lower"));
-  if (character === "#") return key(layout === "signs" ? "abc" : "?!#", () => draw(layout === "signs" ? "lower" : "signs"));
+  if (character === "⇧") return key("⇧", () => draw(SHIFTED[layout]));
+  if (character === "#") return key(/signs/i.test(layout) ? "abc" : "?!#", () => draw(SWITCHED[layout]));
   const typed = { "␣": " ", "№": "#" }[character] ?? character;
-  return key(typed === " " ? "␣" : typed, () => write(field.value + typed));
+  return key(typed === " " ? "␣" : typed, () => write((replacing ? "" : text) + typed));
 }
 
 function draw(name) {
   layout = name;
-  const numeric = field.type === "number" || field.inputMode === "numeric";
+  const isPhone = field.type === "tel" || field.inputMode === "tel";
+  const numeric = isPhone || field.type === "number" || field.inputMode === "numeric";
+  const { done, clear } = document.body.dataset;
   board.replaceChildren(
-    row(echo, key("⌫", () => write(field.value.slice(0, -1))), key(document.body.dataset.done, close, "primary")),
-    ...(numeric ? ["1234567890"] : LAYOUTS[name]).map((keys) => row(...[...keys].map(keyFor))),
+    row(echo, key(clear, () => write("")), key("⌫", () => write(text.slice(0, -1))), key(done, close, "primary")),
+    ...(numeric ? [`1234567890${isPhone ? "+" : "."}`] : LAYOUTS[name]).map((keys) => row(...[...keys].map(keyFor))),
   );
 }
 
@@ -55,7 +69,7 @@ addEventListener("click", (event) => {
   if (!event.target.matches(FIELDS) || !(touched || Math.min(screen.width, screen.height) <= 720)) return close();
   field = event.target;
   draw(field.autocapitalize === "characters" ? "upper" : "lower");
-  write(field.value);
+  show(field.value, field.type === "number");
   board.hidden = false;
 });
 addEventListener("keydown", close);
