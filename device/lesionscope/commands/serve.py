@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import threading
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -63,9 +64,10 @@ def serve(
     logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.WARNING)
     keep_heap_small()
     share_a_small_machine()
-    stopping = threading.Event()
+    # A handler must take no lock, as an Event's would: the code that it interrupts may hold it.
+    signalled: set[int] = set()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop_signal, lambda *_: stopping.set())
+        signal.signal(stop_signal, lambda number, _: signalled.add(number))
 
     if needs_upgrade(data_dir):
         click.echo("Upgrading the stored records. This happens once, and can take minutes.", err=True)
@@ -90,8 +92,9 @@ def serve(
             lines.append(f"Set-up code: {kiosk.setup_code}  (the sign-in page asks for it, once)")
         release_free_memory()
         click.echo("\n".join([*lines, f"Kiosk:    http://127.0.0.1:{screen_port}/  (Ctrl+C stops it)"]))
-        start_watchdog(kiosk, screen_port, stopping)
+        start_watchdog(kiosk, screen_port, stopping := threading.Event())
         # A signal that lands on another thread is handled only when this one next wakes.
-        while not stopping.wait(0.2):
-            pass
+        while not signalled:
+            time.sleep(0.1)
+        stopping.set()
         kiosk.feed.stop()  # ends the previews, which the servers would wait for
