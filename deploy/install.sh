@@ -111,7 +111,8 @@ do_install() {
         fail "--read-only needs --data-partition, or every record would be lost at power-off"
     fi
     local packages=(python3-venv python3-numpy python3-picamera2 python3-gpiozero python3-lgpio avahi-daemon)
-    ! $screen || packages+=(labwc chromium curl libpam-systemd fonts-dejavu-core)
+    packages+=(util-linux-extra) # for hwclock
+    ! $screen || packages+=(labwc chromium curl libpam-systemd fonts-dejavu-core cups ipp-usb libnss-mdns)
     [[ -z $country ]] || packages+=(network-manager dnsmasq-base)
     ! $read_only || packages+=(overlayroot)
 
@@ -124,6 +125,8 @@ do_install() {
     set_hotspot
     disable_units
     lay_files
+    set_print_queue
+    set_setup_code
     enable_units
     echo "${options[*]}" >"$scratch/options"
     put 644 "$scratch/options" $saved_options
@@ -143,10 +146,12 @@ do_upgrade() {
 do_uninstall() {
     stop_unit lesionscope-screen.service
     stop_unit lesionscope.service
+    stop_unit lesionscope-helper.socket
     kiosk=false screen=false
     disable_units
     set_hotspot
     lay_files
+    set_print_queue
     remove /etc/lesionscope
     remove /opt/lesionscope
     restore_config
@@ -166,7 +171,7 @@ say_what_is_next() {
     elif [[ $action == uninstall ]]; then
         echo "Uninstalled. The records are still in $data. To finish: sudo reboot"
     elif [[ $action == install ]]; then
-        echo "Installed. Add a supervisor with: sudo lesionscope users add NAME --role supervisor"
+        echo "Installed. A new kiosk's sign-in page asks for this set-up code, so write it down: $(setup_code)"
         ! $lan || echo "The network view will be at https://$(</etc/hostname).local:8000/"
         [[ -z $country ]] || echo "The hotspot will be '$(</etc/hostname)', with the password $(hotspot_password)"
         echo "To finish: sudo reboot"

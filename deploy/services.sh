@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154  # install.sh sets the variables
-# What runs: users, units and their files, the Pi's name and the hotspot.
+# What runs: users, units and their files, printing, the Pi's name and the hotspot.
 
 kiosk=true # false while uninstalling
 hotspot=/etc/NetworkManager/system-connections/lesionscope-hotspot.nmconnection
+setup_code_file=/etc/lesionscope/setup-code
 # The desktop would take the display, and its image logs the first console in without a password.
 rivals=(lightdm.service getty@tty1.service autovt@tty1.service)
 
@@ -28,12 +29,39 @@ lay_files() {
     lay $kiosk 644 "$here/systemd/lesionscope.service" $units/lesionscope.service
     lay $kiosk 644 "$here/systemd/journald.conf" /etc/systemd/journald.conf.d/lesionscope.conf
     lay $kiosk 644 "$here/systemd/hardware-watchdog.conf" /etc/systemd/system.conf.d/lesionscope.conf
+    lay $kiosk 644 "$here/systemd/swap.conf" /etc/rpi/swap.conf.d/99-lesionscope.conf
+    lay $kiosk 755 "$here/helper/helper.py" /usr/local/libexec/lesionscope-helper
+    lay $kiosk 644 "$here/helper/lesionscope-helper.socket" $units/lesionscope-helper.socket
+    lay $kiosk 644 "$here/helper/lesionscope-helper@.service" $units/lesionscope-helper@.service
     lay "$lan" 644 "$here/network/open.conf" $units/lesionscope.service.d/open.conf
     lay "$lan" 644 "$here/network/avahi.xml" /etc/avahi/services/lesionscope.service
     lay "$screen" 644 "$here/screen/lesionscope-screen.service" $units/lesionscope-screen.service
     lay "$screen" 755 "$here/screen/browser.sh" /etc/lesionscope/labwc/browser.sh
     lay "$screen" 644 "$here/screen/rc.xml" /etc/lesionscope/labwc/rc.xml
     lay "$screen" 644 "$here/screen/chromium-policy.json" /etc/chromium/policies/managed/lesionscope.json
+    lay "$screen" 644 "$here/screen/cups.conf" $units/cups.service.d/lesionscope.conf
+}
+
+# CUPS would keep each slip for a day, and wait three hours for a printer that is off.
+set_print_queue() {
+    local file=/etc/cups/cupsd.conf mark='# lesionscope'
+    [[ -f $file ]] || return 0
+    {
+        grep --invert-match "$mark\$" $file
+        ! $screen || printf "%s $mark\n" 'PreserveJobFiles No' 'PreserveJobHistory No' 'MaxJobTime 300'
+    } >"$scratch/cupsd.conf"
+    rewrite "$scratch/cupsd.conf" $file
+}
+
+setup_code() {
+    [[ ! -f $setup_code_file ]] || cut --delimiter = --fields 2 $setup_code_file
+}
+
+set_setup_code() {
+    [[ -z $(setup_code) ]] || return 0
+    printf 'LESIONSCOPE_SETUP_CODE=%04d-%04d-%04d\n' $((SRANDOM % 10000)) $((SRANDOM % 10000)) $((SRANDOM % 10000)) \
+        >"$scratch/setup-code"
+    put 600 "$scratch/setup-code" $setup_code_file
 }
 
 # Before `lay_files`, since systemctl needs a unit's file to disable it.
@@ -71,10 +99,14 @@ start_kiosk() {
 
 restart_kiosk() {
     systemctl daemon-reload
+    ! $screen || systemctl try-restart cups.service
     systemctl restart lesionscope.service || fail "the kiosk did not start; see: journalctl --unit lesionscope"
 }
 
+# cloud-init would bring back the name that Imager gave at each boot. Like the name, the file outlasts the kiosk.
 set_name() {
+    echo 'preserve_hostname: true' >"$scratch/cloud.cfg"
+    put 644 "$scratch/cloud.cfg" /etc/cloud/cloud.cfg.d/99-keep-hostname.cfg
     if [[ -n $name && $name != "$(</etc/hostname)" ]]; then
         change "rename the Pi to $name" raspi-config nonint do_hostname "$name"
     fi

@@ -2,11 +2,10 @@
 
 import json
 import platform
-import subprocess
 
 import pytest
 
-from kiosk_support.stand_in_pi import CLONE, CMDLINE, CONFIG, StandInPi
+from kiosk_support.stand_in_pi import CLONE, CMDLINE, CONFIG, StandInPi, loop_device
 from lesionscope_host.kit import build_kit
 
 OPTIONS = "--headless --name Clinic-2"
@@ -15,12 +14,8 @@ API = "curl -sS --fail-with-body --insecure --oauth2-bearer $(cat /root/token) h
 
 @pytest.fixture(scope="module")
 def partition(tmp_path_factory):
-    image = tmp_path_factory.mktemp("partition") / "data.img"
-    subprocess.run(["mkfs.ext4", "-q", image, "2G"], check=True)
-    device = subprocess.check_output(["losetup", "--find", "--show", image], text=True).strip()
-    yield device
-    subprocess.run(["losetup", "--detach", device], check=True)
-    image.unlink()
+    with loop_device(tmp_path_factory.mktemp("partition") / "data.img", "2G") as device:
+        yield device
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +62,7 @@ def test_the_kiosk_runs_unprivileged_with_the_systems_numpy(pi):
 
 def test_avahi_announces_it_and_the_log_is_bounded(pi):
     pi.wait_for("journalctl -u avahi-daemon | grep 'lesionscope on clinic-2.*successfully established'")
+    assert "Mechanism=zram" in pi.run("cat /etc/rpi/swap.conf.d/*")
     assert "max 50M" in pi.run("journalctl -u systemd-journald")
 
 
@@ -152,10 +148,8 @@ def test_uninstall_restores_config_txt_and_keeps_the_records(pi):
     assert "- remove /opt/lesionscope" in pi.install("uninstall --dry-run") and pi.snapshot() == before
     pi.install("uninstall")
     assert (pi / "boot/firmware/config.txt").read_bytes() == CONFIG
-    assert (
-        pi.run("find /boot /etc /opt /usr/local ! -type d -path '*lesionscope*' ! -name no-display.conf")
-        == ""
-    )
+    assert pi.run("cat /etc/cloud/cloud.cfg.d/*") == "preserve_hostname: true"
+    assert pi.run("find /boot /etc /opt /usr/local ! -type d -path '*lesionscope*' ! -name 'no-*.conf'") == ""
     assert pi.attempt("pgrep -u lesionscope").returncode == 1
     count = (
         "import sqlite3; print(*sqlite3.connect('kiosk.sqlite').execute('SELECT person_code FROM records'))"

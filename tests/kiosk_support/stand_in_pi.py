@@ -1,7 +1,8 @@
 """A Debian root dressed as Raspberry Pi OS, in which the installer runs for real and systemd boots.
 
-Stood in for: the boot partition, picamera2, lgpio, raspi-config, vcgencmd, the display, and the processor.
-Only the first install has a network. Once booted, the root has a loopback interface and nothing else.
+Stood in for: the boot partition, picamera2, lgpio, raspi-config, vcgencmd, the display, the clock,
+and the processor. Only the first install has a network. Once booted, the root has a
+loopback interface and nothing else.
 """
 
 import hashlib
@@ -31,6 +32,14 @@ esac
 """,
     "usr/bin/vcgencmd": "#!/bin/sh\necho throttled=0x0\n",
     "usr/sbin/policy-rc.d": "#!/bin/sh\nexit 101\n",  # no daemon may start while there is a network
+    # The helper gets these in place of the real ones, so no test can touch this machine's clock.
+    **{
+        f"srv/stand-ins/{name}": f'#!/bin/sh\necho {name} "$@" >>/run/asked\n'
+        for name in ("date", "hwclock", "poweroff")
+    },
+    "etc/systemd/system/lesionscope-helper@.service.d/no-hardware.conf": """[Service]
+Environment=PATH=/srv/stand-ins:/usr/sbin:/usr/bin
+""",
     "etc/hostname": "raspberrypi\n",
     "etc/apt/sources.list.d/pi.list": "deb [trusted=yes] file:/srv/pi ./\n",
     "etc/pip.conf": "[global]\ncert = /srv/certificates.crt\n",
@@ -141,6 +150,19 @@ class StandInPi:
                 self._init = None
                 machine.terminate()
 
+    @contextmanager
+    def its_network(self):
+        """What this thread starts meanwhile has the root's loopback interface in place of this machine's."""
+        with (
+            Path("/proc/thread-self/ns/net").open() as ours,
+            Path(f"/proc/{self._init}/ns/net").open() as its,
+        ):
+            os.setns(its, os.CLONE_NEWNET)
+            try:
+                yield
+            finally:
+                os.setns(ours, os.CLONE_NEWNET)
+
     def delete(self):
         shutil.rmtree(self.root)
 
@@ -168,3 +190,15 @@ class StandInPi:
         digest = hashlib.sha256(deb.read_bytes()).hexdigest()
         with (self / "srv/pi/Packages").open("a") as index:
             index.write(f"{control}Filename: ./{deb.name}\nSize: {deb.stat().st_size}\nSHA256: {digest}\n\n")
+
+
+@contextmanager
+def loop_device(image, size):
+    """With an empty ext4 file system."""
+    subprocess.run(["mkfs.ext4", "-q", image, size], check=True)
+    device = subprocess.check_output(["losetup", "--find", "--show", image], text=True).strip()
+    try:
+        yield device
+    finally:
+        subprocess.run(["losetup", "--detach", device], check=True)
+        image.unlink()
