@@ -121,7 +121,7 @@ def test_a_visit_that_a_restart_cut_off(tmp_path, monkeypatch, keep, restart):
         another(worker)
         worker.upload(GOOD)
     if restart == "machine":
-        monkeypatch.setattr(progress, "_boot", lambda: "another boot")
+        monkeypatch.setattr(progress, "boot_id", lambda: "another boot")
     with staged_kiosk(tmp_path) as kiosk:
         after = Visitor(create_app(kiosk))
         assert after.client.head("/").status_code == 200  # the watchdog
