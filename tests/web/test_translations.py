@@ -50,3 +50,11 @@ def test_every_stored_name_has_words():
 def test_spanish_says_that_it_is_model_translated(screen):
     page = screen.post("/language", language="es").text
     assert '<html lang="es"' in page and "Traducido por un modelo" in page
+
+
+def test_the_health_workers_sheets_use_the_words_on_the_screen():
+    page = (Path(__file__).parents[2] / "docs" / "health-worker.html").read_text()
+    english, spanish = (re.findall(r"<kbd>(.*?)</kbd>", sheet) for sheet in page.split("<article")[1:])
+    with (PACKAGE / "web/translations/es.po").open("rb") as file:
+        catalogue = read_po(file)
+    assert english and [catalogue[text].string for text in english] == spanish
