@@ -36,6 +36,8 @@ class Cause(StrEnum):
     UNFAMILIAR = auto()
     NOT_VALIDATED = auto()
     SECOND_OPINION = auto()
+    DIAGNOSED = auto()
+    REVIEWER = auto()
     LOW_RISK = auto()
     LOW_RISK_MOUTH = auto()
 
@@ -81,6 +83,8 @@ REASONS = {
         "A clinician should look."
     ),
     Cause.SECOND_OPINION: N_("A second model found signs that a clinician should look at."),
+    Cause.DIAGNOSED: N_("A clinician has confirmed a condition that needs care."),
+    Cause.REVIEWER: N_("A specialist looked at the photos and asks for a visit."),
     Cause.LOW_RISK: N_(
         "No warning signs were found in this photo. Come back at once if the spot grows, changes, bleeds "
         "or does not heal, and otherwise in a year."

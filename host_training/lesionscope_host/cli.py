@@ -13,6 +13,7 @@ _COMMANDS = (
     "pair",
     "status",
     "pull",
+    "report",
     "deploy",
     "rollback",
     "kit",
@@ -21,7 +22,7 @@ _COMMANDS = (
 
 program = Program(
     name="lesionscope-host",
-    help="Train, evaluate and deploy model bundles for lesionscope.",
+    help="Train, evaluate and deploy model bundles for lesionscope, and report on its kiosks.",
     modules={name: f"lesionscope_host.commands.{name}" for name in _COMMANDS},
 )
 

@@ -18,7 +18,8 @@ from lesionscope.web.app import create_app
 
 STORED = Path(__file__).with_name("release-0.2.0")
 EXPECTED = json.loads((STORED / "expected.json").read_text())
-OUTCOMES = [*["incomplete"] * 3, "refer", "refer", "incomplete", *["refer"] * 4, "no_warning_signs"]
+OUTCOMES = [*["incomplete"] * 3, "refer", "refer", "incomplete", *["refer"] * 4]
+OUTCOMES += ["refer"]  # cleared, but with a confirmed diagnosis that needs care
 
 
 def run(*words):

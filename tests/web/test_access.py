@@ -12,22 +12,33 @@ SUPERVISOR = {"supervisor"}
 OPERATORS = {"operator"} | SUPERVISOR
 READERS = {"viewer"} | OPERATORS
 SCREENERS = {"screen"} | OPERATORS
-ADMITTED = {"screen"} | READERS
+REVIEWERS = {"reviewer"} | SUPERVISOR
+STAFF = READERS | REVIEWERS
+WATCHERS = {"screen"} | READERS
+ADMITTED = {"screen"} | STAFF
 ANYONE = {"stranger"} | ADMITTED
 
 # Written out, and not read from the app, so that a changed or new route must be changed here too.
 WHO_MAY = {
     "GET POST /sign-in": ANYONE,
     "GET /static/base.css /static/icon.svg": ANYONE,
-    "GET / /camera/preview.mjpg /camera/status /camera/check /records/erased": ADMITTED,
+    "GET / /records/erased": ADMITTED,
+    "GET /camera/preview.mjpg /camera/status /camera/check": WATCHERS,
     "POST /sign-out /idle /still-here /language": ADMITTED,
     "GET /visit /visit/slip /visit/photos/x.jpg /visit/photos/x.jpg/suspect-areas": SCREENERS,
     "POST /visit /visit/site /visit/camera /visit/capture /visit/upload /visit/skip": SCREENERS,
-    "POST /visit/back /visit/answers /visit/next /visit/end": SCREENERS,
+    "POST /visit/intake /visit/back /visit/answers /visit/next /visit/end": SCREENERS,
     "GET POST /visit/options": SCREENERS,
     "GET POST /shut-down": SCREENERS,
     "GET /camera /records /records/changes /visit/resume": READERS,
-    "GET POST /visit/earlier /records/1/earlier /password": READERS,
+    "GET POST /visit/earlier /records/1/earlier": READERS,
+    "GET POST /password": STAFF,
+    "GET /referrals /referrals/x/fhir /report": READERS,
+    "GET POST /referrals/x": OPERATORS,
+    "POST /referrals/x/diagnosis /review/file /review/opinions": SUPERVISOR,
+    "GET /review /review/next /review/cases/x/y.jpg": REVIEWERS,
+    "GET POST /review/cases/x": REVIEWERS,
+    "GET POST /setup/programme": SUPERVISOR,
     "GET /records/1 /records/1/photo.jpg /records/1/slip": READERS,
     "GET /records/1/photo.jpg/suspect-areas": READERS,
     "POST /records/1 /setup/models/second-opinion": SUPERVISOR,
@@ -40,7 +51,7 @@ WHO_MAY = {
     "PUT /api/v1/models/skin": SUPERVISOR,
     "POST /api/v1/models/skin/rollback": SUPERVISOR,
     "GET /api/v1/status /api/v1/records /api/v1/records/1 /api/v1/records/1/photo.jpg": READERS,
-    "GET /api/v1/erasures": READERS,
+    "GET /api/v1/erasures /api/v1/referrals /api/v1/visits/x/fhir /api/v1/tallies": READERS,
     "POST /api/v1/screenings /api/v1/captures": OPERATORS,
     "GET /api/v1/export.csv /api/v1/export.zip": SUPERVISOR,
     "PATCH DELETE /api/v1/records/1": SUPERVISOR,
@@ -72,13 +83,13 @@ def test_the_table_covers_every_route(network_app):
     [
         ("network", "stranger"),
         ("screen", "screen"),
-        *((door, role) for door in ("network", "screen") for role in sorted(READERS)),
+        *((door, role) for door in ("network", "screen") for role in sorted(STAFF)),
     ],
 )
 def test_each_role_gets_exactly_its_own(request, kiosk, entrance, role):
     app = request.getfixturevalue(f"{entrance}_app")
     kiosk.store.add(a_record(person_code="P"), b"jpeg")
-    user = role if role in READERS else None
+    user = role if role in STAFF else None
     token = {"Authorization": f"Bearer {kiosk.accounts.add_token(role, role)}"} if user else {}
     assets = {("GET", f"/static/{path.name}"): ADMITTED for path in Path(app.static_folder).iterdir()}
     visitor, wrong = Visitor(app, user), []

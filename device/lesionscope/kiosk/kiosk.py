@@ -25,12 +25,15 @@ from lesionscope.kiosk.printing import Printing
 from lesionscope.kiosk.steps import Steps
 from lesionscope.kiosk.stick import Stick
 from lesionscope.kiosk.system import HelperError, System
+from lesionscope.kiosk.visit import Entrance, Visit
 from lesionscope.records import retention
 from lesionscope.records.accounts import Account, Accounts
 from lesionscope.records.audit import AuditLog
 from lesionscope.records.database import Database, StorageError
+from lesionscope.records.follow_up import FollowUp
 from lesionscope.records.listing import Listing
 from lesionscope.records.record import Summary, fold
+from lesionscope.records.reviews import Reviews
 from lesionscope.records.settings import Calibration, Settings, load_settings, save_settings
 from lesionscope.records.store import Store
 from lesionscope.shapes import plain
@@ -50,6 +53,7 @@ class Kiosk:
         self.store, self.accounts, self.audit = Store(database), Accounts(database), AuditLog(database)
         self.listing, self.settings = Listing(database), load_settings(database)
         self.sign_ins: list[Expiring[Account]] = []  # each entrance adds its own
+        self.follow_up, self.reviews = FollowUp(database, self.store), Reviews(database, self.store)
         self.feed = Feed(camera)
         self.gpio_problem: str | None = None
         self.network_port: int | None = None  # set by the server once it listens on the network
@@ -105,6 +109,14 @@ class Kiosk:
 
     def screen_idle_seconds(self) -> float:
         return self.settings.idle_seconds + _IDLE_GRACE_SECONDS
+
+    def new_visit(self, entrance: Entrance, keep: bool, person_code: str, operator: str) -> Visit:
+        """With the programme's intake, which serves no purpose unless it is kept."""
+        # Someone on the network is not at the kiosk, so its camera would photograph somebody else.
+        visit = Visit(entrance, keep, person_code, operator, uses_kiosk_camera=entrance != "network")
+        visit.sampled = secrets.randbelow(100) < self.settings.review_percent
+        visit.to_ask = list(self.settings.intake) if keep and entrance != "api" else []
+        return visit
 
     def change_settings(self, **changes: Any) -> None:
         with self._settings_lock:

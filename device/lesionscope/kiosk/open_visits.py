@@ -14,7 +14,9 @@ from lesionscope.kiosk.progress import Progress
 from lesionscope.kiosk.visit import Entrance, Visit
 from lesionscope.records.audit import AuditLog
 from lesionscope.records.database import Database, StorageError
+from lesionscope.records.record import new_uid
 from lesionscope.records.store import Store
+from lesionscope.records.tallies import count_declined
 
 NETWORK_IDLE_SECONDS = 30 * 60
 # For each entrance, so that nothing from the network can push out what is on the screen.
@@ -40,7 +42,7 @@ class OpenVisits:
         # The screen's visits that a restart cut off, each with the time of its last step.
         self._cut_off = Expiring[tuple[Visit, float]](lambda: NETWORK_IDLE_SECONDS, capacity=8)
         self._unsaved = Expiring[Visit](lambda: float("inf"), _MOST_UNSAVED)  # tried again even once ended
-        self._lost_one = threading.Event()
+        self._lost_one, self._run = threading.Event(), new_uid()
         self.save_failed = False  # until a record is stored again
 
     def begin(self, visit: Visit) -> None:
@@ -83,7 +85,7 @@ class OpenVisits:
 
     def withdraw_consent(self, visit: Visit) -> None:
         """The visit goes on from memory, and the next `save` erases what was stored of it."""
-        visit.keep = False
+        visit.keep, visit.to_ask, visit.contact = False, [], {}
         for shot in visit.shots[::-1]:
             if sum(len(other.jpeg or b"") for other in visit.shots) > MAX_HELD_PHOTO_BYTES:
                 break
@@ -137,7 +139,12 @@ class OpenVisits:
         self._forget_ended()
 
     def _keep(self, visit: Visit) -> bool:
-        note_progress = partial(self._note, visit.id, json.encode(Progress.of(visit)).decode())
+        def note_progress() -> None:
+            self._note(visit.id, json.encode(Progress.of(visit)).decode())
+            if visit.contact:  # second, since the note is what erases it if the visit ends without a record
+                with self._database.transaction():
+                    self._store.personal_text.put(visit.id, visit.contact)
+
         # If a record was lost to damage, its number may be another person's by now.
         if visit.erased or not all(self._store.has(record.uid) for record in visit.records if record.id):
             kept = [record for record in visit.records if not record.id or self._store.has(record.uid)]
@@ -149,7 +156,7 @@ class OpenVisits:
                 note_progress()
             return True
         self._store.save_visit(visit.stored, visit.records, _held_photos(visit), note_progress)
-        self.save_failed = False
+        self.save_failed, visit.contact = False, {}
         for shot in visit.shots:
             shot.jpeg = shot.jpeg if shot.record.photo_missing else None
         return True
@@ -165,6 +172,10 @@ class OpenVisits:
                 record.id = 0
         with suppress(StorageError):
             self._forget_ended()
+            is_real = visit.records and all(record.source != "practice" for record in visit.records)
+            if is_real and not visit.tallied:
+                count_declined(self._database, self._run)
+                visit.tallied = True
             if visit.entrance == "screen" and self._at["screen"].get(visit.id, renew=False):
                 self._note(_UNKEPT, "")
         return True
@@ -189,6 +200,8 @@ class OpenVisits:
             with self._database.transaction():
                 for uid in ended:
                     self._database.query("DELETE FROM open_visits WHERE visit = ?", (uid,))
+                    if not self._store.visit(uid):
+                        self._database.query("DELETE FROM personal_text WHERE visit = ?", (uid,))
             # A visit with no record left has nothing else to erase it, and it may have had a person code.
             if any(uid != _UNKEPT and not self._store.visit(uid) for uid in ended):
                 self._database.scrub()

@@ -23,6 +23,7 @@ class _SpotProgress(Struct):
     answers: dict[str, str]
     answered: bool
     referred_by_worker: bool
+    further_views: list[str]
 
 
 class Progress(Struct):
@@ -36,6 +37,9 @@ class Progress(Struct):
     in_hand: int | None
     stopped: bool
     step: int
+    intake: dict[str, str]  # here too, since it comes before any record
+    to_ask: list[str]
+    sampled: bool
     boot: str  # `uptime` can be compared only within one
     uptime: float
 
@@ -50,12 +54,14 @@ class Progress(Struct):
                 spot.answers,
                 spot.answered,
                 spot.referred_by_worker,
+                spot.further_views,
             )
             for spot in visit.spots
         ]
         about = (visit.entrance, visit.person_code, visit.operator, visit.uses_kiosk_camera)
         in_hand = visit.spot.number if visit.spot else None
-        return cls(*about, spots, in_hand, visit.stopped, visit.step, boot_id(), time.monotonic())
+        intake = (visit.intake, visit.to_ask, visit.sampled)
+        return cls(*about, spots, in_hand, visit.stopped, visit.step, *intake, boot_id(), time.monotonic())
 
     @property
     def seconds_ago(self) -> float:
@@ -66,16 +72,17 @@ class Progress(Struct):
         """None if one of its records has gone."""
         visit = Visit(self.entrance, True, self.person_code, self.operator, self.uses_kiosk_camera, uid)
         visit.stopped, visit.step = self.stopped, self.step
+        visit.intake, visit.to_ask, visit.sampled = self.intake, self.to_ask, self.sampled
         for number, was in enumerate(self.spots, 1):
             spot = Spot(number, was.site, was.region, [], was.wanted, was.answers, was.answered)
-            spot.referred_by_worker = was.referred_by_worker
+            spot.referred_by_worker, spot.further_views = was.referred_by_worker, was.further_views
             for record_uid, evidence, second in was.shots:
                 if not ((summary := store.find(record_uid)) and (record := store.get(summary.id))):
                     return None
                 spot.shots.append(Shot(record, evidence, second))
             visit.spots.append(spot)
         if stored := store.visit(uid):
-            visit.intake, visit.corrections = stored.intake, list(stored.corrections)
+            visit.corrections = list(stored.corrections)
         visit.spot = visit.spots[self.in_hand - 1] if self.in_hand else None
         visit.decide()
         return visit

@@ -1,11 +1,12 @@
 """One person's visit as a state machine. Each public method that changes it is a step that a worker takes.
 
-    site -> photo (once for each view) -> questions -> result -> site, photo or the end
+    intake -> site -> photo (once for each view) -> questions -> result -> site, photo or the end
 
 The visit gathers facts and decides nothing itself: after each step `decide` says what they mean.
 """
 
 import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -44,10 +45,11 @@ class Spot:
     answered: bool = False
     referred_by_worker: bool = False
     same_as: str = ""  # the person's earlier spot that this is, for a visit that is not kept
+    further_views: list[str] = field(default_factory=list)  # those that were asked for
 
     @property
     def views(self) -> list[str]:
-        return list(SITES[self.site].views)
+        return SITES[self.site].views_with(self.further_views)
 
     @property
     def records(self) -> list[Record]:
@@ -56,9 +58,8 @@ class Spot:
     @property
     def facts(self) -> SpotFacts:
         photos = [shot.evidence for shot in self.shots]
-        return SpotFacts(
-            self.number, self.site, self.region, photos, self.answers, self.answered, self.referred_by_worker
-        )
+        said = (self.answers, self.answered, self.referred_by_worker)
+        return SpotFacts(self.number, self.site, self.region, photos, *said, self.further_views)
 
 
 @dataclass
@@ -75,6 +76,10 @@ class Visit:
     spot: Spot | None = None  # the one in hand; None while the next is being chosen
     intake: dict[str, str] = field(default_factory=dict)
     corrections: list[Correction] = field(default_factory=list)
+    to_ask: list[str] = field(default_factory=list)  # the fields of the intake, until it is done
+    contact: dict[str, str] = field(default_factory=dict)  # the village and phone, until they are stored
+    sampled: bool = False  # for review, should the person be cleared
+    tallied: bool = False  # among those who declined storage
     stopped: bool = False
     step: int = 0  # counts changes, so that a double tap or a stale tab changes nothing twice
     decision: VisitDecision = field(default_factory=lambda: decide([], {}))
@@ -92,10 +97,12 @@ class Visit:
     @property
     def stored(self) -> StoredVisit:
         """As it is, or would be, kept."""
-        return StoredVisit(self.id, self.decision, self.intake, tuple(self.corrections))
+        return StoredVisit(self.id, self.decision, self.intake, tuple(self.corrections), sampled=self.sampled)
 
     @property
-    def stage(self) -> Literal["site", "photo", "questions", "result"]:
+    def stage(self) -> Literal["intake", "site", "photo", "questions", "result"]:
+        if self.to_ask:
+            return "intake"
         if self.spot is None:
             return "site"
         if self.spot.wanted:
@@ -115,13 +122,23 @@ class Visit:
         """The names of those still to be asked. A group is asked about only if the model does not know it."""
         signs = (question.name for question in SITES[spot.site].questions)
         groups = (group for group in ABOUT_THE_PERSON if group in model.not_validated_on)
-        return [name for name in (*signs, *groups) if name not in spot.answers | self.intake]
+        known = {*spot.answers, *self.intake}
+        if self.intake.get("age", "unknown") != "unknown":
+            known.add("child")
+        return [name for name in (*signs, *groups) if name not in known]
 
     def has_sign(self, spot: Spot) -> bool:
         """Whether a reported sign refers this spot, whatever its photo."""
         return bool(signs_in(spot.answers | self.intake))
 
-    def turn_to(self, site: str, region: str, same_spot: bool = False) -> Spot:
+    def take_intake(self, answers: Answers, contact: Mapping[str, str]) -> None:
+        """Whatever was skipped is left out."""
+        self.intake, self.to_ask = merged(self.intake, plain_answers(answers)), []
+        self.contact |= contact
+
+    def turn_to(
+        self, site: str, region: str, same_spot: bool = False, further_views: Sequence[str] = ()
+    ) -> Spot:
         """Begins a spot. A person has one mouth, so its history always carries on."""
         if not SITES[site].has_spots:
             region, same_spot = next(iter(SITES[site].regions)), True
@@ -129,7 +146,7 @@ class Visit:
         if not known:
             if self.is_full and self.entrance != "api":  # where a reported sign must still be taken
                 raise VisitFullError
-            self.spots.append(Spot(len(self.spots) + 1, site, region))
+            self.spots.append(Spot(len(self.spots) + 1, site, region, further_views=list(further_views)))
             self.decide()
         self.spot = (known or self.spots)[-1]
         return self.spot

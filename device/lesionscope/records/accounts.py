@@ -14,7 +14,7 @@ from lesionscope.errors import LesionscopeError
 from lesionscope.records.database import Database
 from lesionscope.records.record import fold
 
-ROLES = ("viewer", "operator", "supervisor")
+ROLES = ("viewer", "reviewer", "operator", "supervisor")
 MIN_PASSWORD_LENGTH = 8
 _MAX_NAME_LENGTH = 40
 _NAME_SIGNS = (

@@ -7,14 +7,19 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from copy import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from lesionscope.records.filters import Filters
 from lesionscope.records.labels import LABEL_COLUMNS, image_path, label_row
+from lesionscope.records.personal_text import CONTACT
 from lesionscope.records.record import Record
 from lesionscope.records.store import Store
+from lesionscope.records.tallies import MEMBER
 from lesionscope.records.zip_stream import zip_stream
+from lesionscope.screening.answers import INTAKE
+from lesionscope.shapes import plain
 from lesionscope.sites import SITES
 
 FORMAT = 1
@@ -27,7 +32,7 @@ _MEASUREMENTS = ("asymmetry", "border_irregularity", "colour_variation", "glcm_c
 _SECOND_OPINION = {"second_model": "model", "second_opinion": "opinion", "second_reason": "reason"}
 _HEADER = (
     *(*_FIELDS, "reason", "risk", "label", *_MEASUREMENTS, "answers", "not_screened", "image"),
-    *(*_SECOND_OPINION, "visit_outcome", "grounds"),
+    *(*_SECOND_OPINION, "visit_outcome", "grounds", *INTAKE, *CONTACT),
 )
 # A spreadsheet set up for another separator starts a new cell after a semicolon, tab or line break too.
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
@@ -35,29 +40,45 @@ _CHUNK_BYTES = 1 << 16
 
 
 def csv_export(store: Store, filters: Filters) -> Iterator[bytes]:
-    yield b"\xef\xbb\xbf"  # without the mark, Excel misreads accents
-    yield from _csv(_HEADER, map(_table_row, store.records(filters)))
+    rows = (_table_row(store, record) for record in store.records(filters))
+    return csv_chunks(_HEADER, rows, for_excel=True)
 
 
 def zip_export(store: Store, filters: Filters, scratch_folder: Path) -> Iterator[bytes]:
-    return _in_chunks(zip_stream(_members(store, filters), scratch_folder))
+    return in_chunks(zip_stream(_members(store, filters), scratch_folder))
 
 
 def _members(store: Store, filters: Filters) -> Iterator[tuple[str, Iterable[bytes]]]:
+    # Tallies are of everyone on those days, so an export of some people only must not hold them.
+    has_tallies = plain(filters).keys() <= {"since", "until"}
     # People are screened while an export runs; all its parts must describe the same records.
     newest = store.summaries(filters, limit=1)
     filters = replace(filters, before=newest[0].id + 1 if newest else 0)
     yield "export.json", [json.dumps({"format": FORMAT, "revision": store.revision}).encode()]
     yield "records.csv", csv_export(store, filters)
     yield "records.jsonl", (json.dumps(vars(record)).encode() + b"\n" for record in store.records(filters))
+    yield "visits.jsonl", _visits(store, filters)
+    if has_tallies:
+        yield MEMBER, store.tally_file(filters.since or date.min, filters.until or date.max)
     for site in SITES if filters.site is None else [filters.site]:
         confirmed = store.records(replace(filters, site=site))
         rows = (list(label_row(record).values()) for record in confirmed if _can_train_on(record))
         if first := next(rows, None):
-            yield f"{site}/labels.csv", _csv(LABEL_COLUMNS, itertools.chain([first], rows))
+            yield f"{site}/labels.csv", csv_chunks(LABEL_COLUMNS, itertools.chain([first], rows))
     for record in store.records(filters):
         if jpeg := store.photo(record):
             yield f"{record.site}/{image_path(record)}", [jpeg]
+
+
+def _visits(store: Store, filters: Filters) -> Iterator[bytes]:
+    """Each visit once, at the first of its records that the filters match."""
+    for record in store.records(filters):
+        older = replace(filters, visit=record.visit, before=record.id)
+        if not store.summaries(older, limit=1) and (visit := store.visit(record.visit)):
+            texts = store.personal_text.of_visit(visit.uid)
+            events = [vars(event) | {"note": texts.get(event.uid, "")} for event in store.events(visit.uid)]
+            contact = {name: texts.get(name, "") for name in CONTACT}
+            yield json.dumps(plain(visit) | contact | {"events": events}).encode() + b"\n"
 
 
 def _can_train_on(record: Record) -> bool:
@@ -65,7 +86,7 @@ def _can_train_on(record: Record) -> bool:
     return bool(record.diagnosis) and usable and record.source != "practice"
 
 
-def _table_row(record: Record) -> list[Any]:
+def _table_row(store: Store, record: Record) -> list[Any]:
     measurements = record.result.get("measurements") or {}
     return [
         *(getattr(record, name) for name in _FIELDS),
@@ -78,6 +99,8 @@ def _table_row(record: Record) -> list[Any]:
         *(record.result.get("second_opinion", {}).get(name) for name in _SECOND_OPINION.values()),
         record.visit_outcome,
         " ".join(map(_ground, record.grounds)),
+        *(record.answers.get(name, "") for name in INTAKE),
+        *store.personal_text.contact(record.visit).values(),
     ]
 
 
@@ -87,7 +110,10 @@ def _ground(ground: dict[str, Any]) -> str:
     return ":".join(str(part or "") for part in parts).rstrip(":")
 
 
-def _csv(header: Iterable[str], rows: Iterable[list[Any]]) -> Iterator[bytes]:
+def csv_chunks(header: Iterable[str], rows: Iterable[list[Any]], for_excel: bool = False) -> Iterator[bytes]:
+    """A table in which no text is a formula. Excel misreads accents without a byte-order mark."""
+    if for_excel:
+        yield b"\xef\xbb\xbf"
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(header)
@@ -100,7 +126,7 @@ def _csv(header: Iterable[str], rows: Iterable[list[Any]]) -> Iterator[bytes]:
     yield text.getvalue().encode()
 
 
-def _in_chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:
+def in_chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:
     """Each piece that is yielded costs a write to the socket."""
     chunk = bytearray()
     for piece in pieces:

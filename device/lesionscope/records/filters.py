@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from lesionscope.records.record import REFERRAL_STATUSES, fold, searchable
+from lesionscope.records.record import CLOSED, REFERRAL_STATUSES, fold, searchable
 from lesionscope.screening.decision import VisitOutcome
 from lesionscope.shapes import plain
 from lesionscope.sites import SITES
@@ -44,7 +44,7 @@ class Filters(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     site: Literal[*SITES] | None = None  # type: ignore[valid-type]
     region: _Text | None = None
     outcome: Literal["refer", "no_warning_signs", "retake"] | None = None
-    referral_status: Literal[REFERRAL_STATUSES] | None = None  # type: ignore[valid-type]
+    referral_status: Literal[*REFERRAL_STATUSES, CLOSED] | None = None  # type: ignore[valid-type]
     confirmed: bool | None = None
     since: date | None = None
     until: date | None = None

@@ -4,7 +4,7 @@ import hashlib
 
 from lesionscope.records.record import Record, Summary, fold
 
-_ABOUT_THE_PERSON = ("child", "dark_skin", "age", "fitzpatrick")
+_ABOUT_THE_PERSON = ("child", "dark_skin", "age", "fitzpatrick", "sex")
 LABEL_COLUMNS = ("image", "label", "group", "region", *_ABOUT_THE_PERSON)
 
 

@@ -23,15 +23,7 @@ class VisitRow:
 
     @property
     def gravest(self) -> Summary:
-        """The record to open first: of the gravest spot, the one that first referred or else the last."""
-        order = [spot.number for spot in self.visit.decision.spots]
-        return min(
-            self.records,
-            key=lambda one: (
-                order.index(one.spot) if one.spot in order else len(order),
-                (0, one.id) if one.outcome == "refer" else (1, -one.id),
-            ),
-        )
+        return self.visit.gravest(self.records)
 
 
 class Listing:

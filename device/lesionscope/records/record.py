@@ -13,6 +13,7 @@ from lesionscope.records.timestamps import timestamp
 from lesionscope.sites import SITES
 
 REFERRAL_STATUSES = ("waiting", "attended", "treated", "missed", "declined")
+CLOSED = "closed"  # a status that only a reviewer's opinion gives
 DIAGNOSES = {name: tuple(site.diagnoses) for name, site in SITES.items()}
 UID = "[0-9a-f]{24}"
 LOST_CAUSE = "details_lost"

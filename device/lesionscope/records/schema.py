@@ -49,7 +49,18 @@ MIGRATIONS = (
     );
     """,
     """
-    CREATE TABLE people (id INTEGER PRIMARY KEY, code TEXT NOT NULL, key TEXT UNIQUE, near_key TEXT NOT NULL);
+    -- The last four columns are those of the person's most pressing referral.
+    CREATE TABLE people (
+        id INTEGER PRIMARY KEY,
+        code TEXT NOT NULL,
+        key TEXT UNIQUE,
+        near_key TEXT NOT NULL,
+        stage INTEGER,
+        gravity INTEGER,
+        due TEXT,
+        visit TEXT
+    );
+    CREATE INDEX people_to_follow_up ON people (stage, gravity, due) WHERE stage IS NOT NULL;
     CREATE INDEX people_by_near_key ON people (near_key);
     -- Narrow, like `records`. The decision is in `visit_details`.
     CREATE TABLE visits (
@@ -67,6 +78,28 @@ MIGRATIONS = (
     CREATE INDEX visits_by_time ON visits (started_at, outcome, urgent, photos, retakes, practice);
     CREATE INDEX visits_by_person ON visits (person);
     CREATE TABLE visit_details (visit TEXT PRIMARY KEY, json TEXT NOT NULL);
+    -- What follows from a visit and its events, for the follow-up list, the review queue and reports.
+    CREATE TABLE standings (
+        visit TEXT PRIMARY KEY,
+        number INTEGER NOT NULL,
+        day TEXT NOT NULL,
+        stage INTEGER,
+        gravity INTEGER,
+        due TEXT,
+        opinion TEXT NOT NULL,
+        queued INTEGER,
+        facts TEXT NOT NULL
+    );
+    CREATE INDEX standings_by_day ON standings (day);
+    CREATE INDEX review_queue ON standings (queued, number) WHERE queued IS NOT NULL;
+    -- Phone numbers, villages and the notes on events. Only personal_text.py reads or writes the text.
+    CREATE TABLE personal_text (
+        visit TEXT NOT NULL, name TEXT NOT NULL, text NOT NULL, PRIMARY KEY (visit, name)
+    );
+    CREATE TABLE declined (
+        day TEXT NOT NULL, run TEXT NOT NULL, people INTEGER NOT NULL, PRIMARY KEY (day, run)
+    );
+    CREATE TABLE review_files (uid TEXT PRIMARY KEY, reviewer TEXT NOT NULL, key TEXT NOT NULL);
     CREATE TABLE spots (
         uid TEXT PRIMARY KEY, person INTEGER NOT NULL, site TEXT NOT NULL, region TEXT NOT NULL
     );
@@ -80,7 +113,9 @@ MIGRATIONS = (
         kind TEXT NOT NULL,
         detail TEXT NOT NULL,
         at TEXT NOT NULL,
-        who TEXT NOT NULL
+        who TEXT NOT NULL,
+        day TEXT NOT NULL,
+        basis TEXT NOT NULL
     );
     CREATE INDEX referral_events_by_visit ON referral_events (visit);
     CREATE TRIGGER events_stay BEFORE UPDATE ON referral_events

@@ -5,8 +5,11 @@ from typing import Annotated, Any, Literal, Self
 from msgspec import Meta, Struct, json
 
 from lesionscope.records.database import Database, StorageError
+from lesionscope.records.personal_text import CONTACT
+from lesionscope.screening.answers import INTAKE
 from lesionscope.shapes import Finite, ShapeError, decode_json, parse, parse_form, plain
 
+INTAKE_FIELDS = (*INTAKE, *CONTACT)
 _Pin = Annotated[int, Meta(ge=2, le=27)]
 
 
@@ -45,6 +48,9 @@ class Settings(Struct, frozen=True):
     calibrations: dict[str, Calibration] = {}  # by kind of camera
     last_real_camera: str | None = None
     printer: tuple[str, str] | None = None  # its address and its name
+    intake: tuple[Literal[INTAKE_FIELDS], ...] = ()  # type: ignore[valid-type]
+    further_views: tuple[str, ...] = ()
+    review_percent: Annotated[int, Meta(ge=0, le=100)] = 5  # of the people who are cleared
 
     def __post_init__(self) -> None:
         if self.button_pin is not None and self.button_pin == self.light_pin:

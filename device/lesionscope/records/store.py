@@ -5,11 +5,13 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import replace
+from datetime import date
 from typing import Any
 
 from lesionscope.records.database import Database, storage_errors
 from lesionscope.records.erasures import Erasures
 from lesionscope.records.filters import Filters
+from lesionscope.records.personal_text import PersonalText
 from lesionscope.records.photos import PhotoFiles
 from lesionscope.records.record import (
     COLUMNS,
@@ -23,6 +25,8 @@ from lesionscope.records.record import (
     searchable,
 )
 from lesionscope.records.referral import EVENT_OF_STATUS, Event
+from lesionscope.records.standing import Standing
+from lesionscope.records.tallies import tally_file
 from lesionscope.records.visit import StoredVisit
 from lesionscope.records.visit_tables import VisitTables
 
@@ -43,6 +47,7 @@ class Store:
         self._database = database
         self._photos = PhotoFiles(database.folder)
         self._visits = VisitTables(database.query)
+        self.personal_text = PersonalText(database.query)
 
     def settle_photos(self) -> None:
         """Finish what a power cut interrupted. Call it before anything else writes."""
@@ -125,13 +130,12 @@ class Store:
             if not self._visits.events(visit.uid):
                 for event in events:
                     self._visits.add_event(event)
-            self._visits.explain_statuses(visit.uid)
             here = self.visit(visit.uid)
             # Ours was worked out from what damage left, which may still be newer than theirs.
             is_better = here is None or (
                 here.inferred and (visit.decision.outcome == "refer" or here.decision.outcome != "refer")
             )
-            self._put_visit(visit if is_better or here is None else here)
+            self._put_visit(visit if is_better or here is None else here, from_elsewhere=True)
 
     def update(self, record_id: int, **changes: Any) -> None:
         """Changes only the named fields, so a visit and a supervisor cannot undo each other's work."""
@@ -178,7 +182,16 @@ class Store:
             if status is not None and (whole_visit or status != record.referral_status):
                 spot = None if whole_visit else record.spot
                 self._visits.add_event(Event(record.visit, EVENT_OF_STATUS[status], who, record.uid, spot))
-                self._touch(self._visits.refresh(record.visit))
+            if changed := self._visits.refresh(record.visit):
+                self._touch(changed)
+
+    def add_event(self, event: Event, note: str = "") -> None:
+        """Adds to a visit's referral. Nothing happens if the visit has been erased."""
+        with self._database.transaction():
+            if self.visit(event.visit):
+                self._visits.add_event(event)
+                self.personal_text.put(event.visit, {event.uid: note} if note else {})
+                self._touch(self._visits.refresh(event.visit))
 
     def move_spot(self, visit: str, number: int, spot_uid: str) -> None:
         """Says which of the person's spots one of a visit is. With "" it is a new one."""
@@ -192,6 +205,16 @@ class Store:
             return self._visits.get(uid)
         except ValueError as error:
             raise self._database.found_damaged("a visit cannot be read") from error
+
+    def standing(self, visit: str) -> Standing | None:
+        try:
+            return self._visits.standing(visit)
+        except ValueError as error:
+            raise self._database.found_damaged("a visit cannot be read") from error
+
+    def tally_file(self, since: date, until: date) -> Iterator[bytes]:
+        """The anonymous counts of these days, as an export holds them."""
+        return tally_file(self._database, since, until)
 
     def events(self, visit: str) -> list[Event]:
         """Those of a visit's referral, oldest first."""
@@ -241,7 +264,8 @@ class Store:
                         self._photos.make_pending(uid)
                         self._database.query("DELETE FROM records WHERE uid = ?", (uid,))
                     for visit in {record.visit for record in records}:
-                        self._visits.prune(visit)
+                        if changed := self._visits.prune(visit):
+                            self._touch(changed)
                     self._note_erased(uids)
                     log()
                     # Before the commit, so that no erasure is ever missing from the list.
@@ -299,10 +323,12 @@ class Store:
         record_id = self._database.query(insert, row)[0][0]
         self._database.query("INSERT INTO details VALUES (?, ?)", (record_id, _details(record)))
 
-    def _put_visit(self, visit: StoredVisit) -> None:
+    def _put_visit(self, visit: StoredVisit, from_elsewhere: bool = False) -> None:
         """Every record shows its visit's outcome and grounds, so a change of those is a change of each."""
         before, now = self.visit(visit.uid), visit.decision
         self._visits.put(visit)
+        if from_elsewhere:
+            self._visits.explain_statuses(visit.uid)
         changed = self._visits.refresh(visit.uid)
         if before and (before.decision.outcome, before.decision.grounds) != (now.outcome, now.grounds):
             changed = [

@@ -10,18 +10,14 @@ from typing import Any
 
 from msgspec import json
 
-from lesionscope.records.record import Record, Summary, fold, near_key, read_summary
-from lesionscope.records.referral import (
-    EVENT_OF_STATUS,
-    ONLY_ITS_RECORD,
-    Event,
-    least_advanced,
-    status_of,
-)
+from lesionscope.records.record import CLOSED, Record, Summary, fold, near_key, read_summary
+from lesionscope.records.referral import EVENT_OF_STATUS, ONLY_ITS_RECORD, Event
+from lesionscope.records.standing import STAGES, Standing
 from lesionscope.records.visit import StoredVisit, inferred_visit
 from lesionscope.sites import SITES
 
 type Query = Callable[[str, Sequence[Any]], list[sqlite3.Row]]
+_KEPT_BY_VISIT = ("visit_details", "referral_events", "personal_text")  # no record can give these
 _EVENT_COLUMNS = ", ".join(column.name for column in fields(Event))
 # No more of the details than a decision needs, since an upgrade reads them all.
 _FOR_A_DECISION = """
@@ -61,19 +57,20 @@ class VisitTables:
         self._query(sql, astuple(event))
 
     def put(self, visit: StoredVisit) -> None:
-        """Stores the decision of a visit whose records are there, and gives it a person and spots."""
+        """Stores the decision of a visit whose records are there, and gives it a person and spots.
+
+        `refresh` must follow.
+        """
         records = self._summaries(visit.uid)
         first, decision = records[0], visit.decision
         known = self._query("SELECT id, person FROM visits WHERE uid = ?", (visit.uid,))
         number, person = known[0] if known else (first.id, self._person(first.person_code))
-        self._query(
-            """
-            INSERT INTO visits (id, uid, person, started_at, outcome, urgent) VALUES (?, ?, ?, ?, ?, ?)
-            ON CONFLICT (uid) DO UPDATE SET outcome = excluded.outcome, urgent = excluded.urgent
-            """,
-            (number, visit.uid, person, first.taken_at, decision.outcome, decision.urgent),
-        )
-        self._query("REPLACE INTO visit_details VALUES (?, ?)", (visit.uid, json.encode(visit).decode()))
+        if not known:
+            self._query(
+                "INSERT INTO visits (id, uid, person, started_at, outcome, urgent) VALUES (?, ?, ?, ?, ?, ?)",
+                (number, visit.uid, person, first.taken_at, decision.outcome, decision.urgent),
+            )
+        self._write(visit)
         spots = {record.spot: record.spot_uid for record in records if record.spot_uid}
         for record in records:
             spot = record.spot_uid or spots.get(record.spot) or self._spot_of(record, person)
@@ -97,10 +94,13 @@ class VisitTables:
 
     def explain_statuses(self, uid: str) -> None:
         """Adds an undated event for each status and diagnosis that the records have and no event gives."""
-        events = self.events(uid)
-        for record in self._summaries(uid):
+        events, records = self.events(uid), self._summaries(uid)
+        if not any(record.referral_status or record.diagnosis for record in records):
+            return
+        statuses = Standing(self._known(uid), records, events).statuses
+        for record in records:
             missing = []
-            if record.referral_status not in ("", status_of(record, events)):
+            if record.referral_status not in ("", CLOSED, statuses[record.id]):
                 missing.append((EVENT_OF_STATUS[record.referral_status], ""))
             if record.diagnosis and not any(
                 one.kind == "diagnosed" for one in events if one.record == record.uid
@@ -110,33 +110,54 @@ class VisitTables:
                 self.add_event(Event(uid, kind, "", record.uid, ONLY_ITS_RECORD, detail, at=""))
 
     def refresh(self, uid: str) -> list[int]:
-        """Brings statuses and tallies up to date. Returns the records whose status that changed."""
-        records, events = self._summaries(uid), self.events(uid)
-        statuses = {record.id: status_of(record, events) for record in records}
+        """Brings all that follows from diagnoses and events up to date. Returns the records that changed."""
+        visit, records = self._known(uid), self._summaries(uid)
+        standing = Standing(visit, records, self.events(uid))
+        statuses = standing.statuses
         changed = [record.id for record in records if record.referral_status != statuses[record.id]]
         for number in changed:
             self._query("UPDATE records SET referral_status = ? WHERE id = ?", (statuses[number], number))
-        self._query(
+        if standing.visit != visit:
+            self._write(standing.visit)
+            changed = list(statuses)
+        [(number, person)] = self._query(
             """
-            UPDATE visits SET photos = ?, retakes = ?, practice = ?,
-                referral_status = coalesce(nullif(?, ''), iif(outcome = 'refer', 'waiting', ''))
-            WHERE uid = ?
+            UPDATE visits SET photos = ?, retakes = ?, practice = ?, referral_status = ?,
+                outcome = ?, urgent = ?
+            WHERE uid = ? RETURNING id, person
             """,
             (
                 sum(record.source != "none" for record in records),
                 sum(record.outcome == "retake" for record in records),
                 any(record.source == "practice" for record in records),
-                least_advanced(statuses.values()),
+                standing.status,
+                standing.decision.outcome,
+                standing.decision.urgent,
                 uid,
             ),
         )
+        self._file(standing, number)
+        self._rank(person)
         return changed
+
+    def standing(self, uid: str) -> Standing | None:
+        visit, records = self.get(uid), self._summaries(uid)
+        return Standing(visit, records, self.events(uid)) if visit and records else None
+
+    def asked_for_photo(self, uid: str) -> str | None:
+        """The person's visit before this one, if its reviewer asked for another photo."""
+        sql = """
+            SELECT before.uid, opinion FROM visits AS this
+            JOIN visits AS before ON before.person = this.person AND before.id < this.id
+            JOIN standings ON visit = before.uid WHERE this.uid = ? ORDER BY before.id DESC LIMIT 1
+        """
+        return next((one for one, opinion in self._query(sql, (uid,)) if opinion == "another_photo"), None)
 
     def move_spot(self, visit: str, number: int, spot: str) -> None:
         """Makes one spot of a visit the same as another, or with "" a spot of its own again."""
         sql = "UPDATE records SET spot_uid = ? WHERE visit = ? AND spot = ?"
         self._query(sql, (spot, visit, number))
-        self.put(self.get(visit) or self.inferred(visit))
+        self.put(self._known(visit))
         self._drop_unused(self._query("SELECT person FROM visits WHERE uid = ?", (visit,))[0][0])
 
     def renumber(self, visits: Iterable[str]) -> None:
@@ -145,9 +166,13 @@ class VisitTables:
             first = "(SELECT min(id) FROM records WHERE visit = ?)"
             self._query(f"UPDATE visits SET id = {first} WHERE uid = ?", (uid, uid))
             self._query(f"UPDATE records SET visit_id = {first} WHERE visit = ?", (uid, uid))
+            self._query(f"UPDATE standings SET number = {first} WHERE visit = ?", (uid, uid))
 
-    def prune(self, uid: str) -> None:
-        """After an erasure. A visit goes with its last record, and a person with their last visit."""
+    def prune(self, uid: str) -> list[int]:
+        """After an erasure. A visit goes with its last record, and a person with their last visit.
+
+        Returns the records that stay and have changed.
+        """
         people = self._query("SELECT person FROM visits WHERE uid = ?", (uid,))
         self._query("DELETE FROM open_visits WHERE visit = ?", (uid,))
         self._query(
@@ -157,32 +182,56 @@ class VisitTables:
             """,
             (uid, uid),
         )
+        changed = []
         if self._summaries(uid):
-            self.refresh(uid)
+            changed = self.refresh(uid)
         else:
-            for table, column in (
-                ("visits", "uid"),
-                ("visit_details", "visit"),
-                ("referral_events", "visit"),
-            ):
-                self._query(f"DELETE FROM {table} WHERE {column} = ?", (uid,))
+            self._query("DELETE FROM visits WHERE uid = ?", (uid,))
+            for table in ("standings", *_KEPT_BY_VISIT):
+                self._query(f"DELETE FROM {table} WHERE visit = ?", (uid,))
         for (person,) in people:
+            self._rank(person)
             self._drop_unused(person)
+        return changed
 
     def rebuild(self) -> None:
         """After an upgrade or damage: all but decisions and events is worked out again from the records."""
-        for table in ("visits", "spots", "people", "open_visits"):
+        for table in ("visits", "standings", "spots", "people", "open_visits"):
             self._query(f"DELETE FROM {table}", ())
-        for table in ("visit_details", "referral_events"):
+        for table in _KEPT_BY_VISIT:
             self._query(f"DELETE FROM {table} WHERE visit NOT IN (SELECT visit FROM records)", ())
         for (uid,) in self._query("SELECT visit FROM records GROUP BY visit ORDER BY min(id)", ()):
-            try:
-                visit = self.get(uid)
-            except ValueError:
-                visit = None
-            self.put(visit or self.inferred(uid))
+            self.put(self._known(uid))
             self.explain_statuses(uid)
             self.refresh(uid)
+
+    def _known(self, uid: str) -> StoredVisit:
+        try:
+            return self.get(uid) or self.inferred(uid)
+        except ValueError:
+            return self.inferred(uid)
+
+    def _write(self, visit: StoredVisit) -> None:
+        self._query("REPLACE INTO visit_details VALUES (?, ?)", (visit.uid, json.encode(visit).decode()))
+
+    def _file(self, standing: Standing, number: int) -> None:
+        uid, stage = standing.visit.uid, standing.stage
+        place = (STAGES.index(stage), standing.gravity, str(standing.due)) if stage else (None,) * 3
+        queued = standing.awaits_review(self.asked_for_photo(uid) is not None)
+        turn = int(not standing.decision.urgent) if queued else None
+        self._query(
+            "REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (uid, number, standing.day, *place, standing.opinion, turn, json.encode(standing.facts).decode()),
+        )
+
+    def _rank(self, person: int) -> None:
+        sql = """
+            UPDATE people SET (stage, gravity, due, visit) = (
+                SELECT stage, gravity, due, visit FROM visits JOIN standings ON visit = uid
+                WHERE person = people.id AND stage IS NOT NULL ORDER BY stage, gravity, due, id LIMIT 1
+            ) WHERE id = ?
+        """
+        self._query(sql, (person,))
 
     def _summaries(self, uid: str) -> list[Summary]:
         return [*map(read_summary, self._query("SELECT * FROM records WHERE visit = ? ORDER BY id", (uid,)))]
@@ -191,7 +240,8 @@ class VisitTables:
         """Someone without a code is a new person at each visit."""
         key = fold(code) or None
         rows = self._query("SELECT id FROM people WHERE key = ?", (key,)) or self._query(
-            "INSERT INTO people VALUES (NULL, ?, ?, ?) RETURNING id", (code, key, near_key(code))
+            "INSERT INTO people (code, key, near_key) VALUES (?, ?, ?) RETURNING id",
+            (code, key, near_key(code)),
         )
         return int(rows[0][0])
 

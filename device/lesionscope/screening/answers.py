@@ -1,6 +1,7 @@
 """Read the answers that go with a photo."""
 
 import re
+from bisect import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,9 +11,14 @@ from lesionscope.sites.site import Question
 
 Answers = Mapping[str, str | bool | int | float | None]
 ADULT_AGE = 18
+AGE_BANDS = ("0-17", "18-39", "40-59", "60-74", "75+")
+_BANDS_START = (ADULT_AGE, 40, 60, 75)
 # A warning sign counts at any site, even one where the kiosk does not ask about it.
 _SIGNS = {question.name: question for site in SITES.values() for question in site.questions}
-_OTHER_NAMES = ("age", "child", "dark_skin", "fitzpatrick", "region")
+SEXES = ("female", "male", "other")
+HABITS = ("tobacco", "areca", "alcohol")
+INTAKE = ("age", "sex", *HABITS)  # of these, only the age can change an outcome
+_OTHER_NAMES = (*INTAKE, "child", "dark_skin", "fitzpatrick", "region")
 # These hold for every spot of a visit.
 ABOUT_THE_PERSON = (
     *(name for name, sign in _SIGNS.items() if sign.about_person),
@@ -58,8 +64,10 @@ def plain_answers(answers: Answers) -> dict[str, str]:
             raise AnswerError(f"unknown answer {typed_name!r}; the names are {known}")
         if value in _UNKNOWN:
             value = "unknown"
-        elif name in _SIGNS or name in ("child", "dark_skin"):
+        elif name in _SIGNS or name in ("child", "dark_skin", *HABITS):
             value = "yes" if _is_yes(name, value) else "no"
+        elif name == "sex":
+            value = _sex(value)
         _counts(name, value)  # refuses an age or skin type that is none
         plain = merged(plain, {name: value}) if name in plain else plain | {name: value}
     return plain
@@ -81,6 +89,13 @@ def signs_in(plain: Mapping[str, str]) -> list[Question]:
     return [_SIGNS[name] for name, value in plain.items() if name in _SIGNS and value == "yes"]
 
 
+def age_band(plain: Mapping[str, str]) -> str:
+    """One of AGE_BANDS, or "unknown"."""
+    if (age := plain.get("age", "unknown")) != "unknown":
+        return AGE_BANDS[bisect(_BANDS_START, float(age))]
+    return AGE_BANDS[0] if plain.get("child") == "yes" else "unknown"
+
+
 def _counts(name: str, value: str) -> bool:
     return value == "yes" if name in _SIGNS else _group(name, value) is not None
 
@@ -91,8 +106,15 @@ def _is_yes(name: str, value: str) -> bool:
     return value in _YES
 
 
+def _sex(value: str) -> str:
+    for sex in SEXES:
+        if value in (sex, sex[0]):
+            return sex
+    raise AnswerError(f"sex must be female, male or other, not {value!r}")
+
+
 def _group(name: str, value: str) -> str | None:
-    if value == "unknown":
+    if value == "unknown" or name in ("sex", *HABITS):
         return None
     if name == "region":
         return "nail" if re.search("nail|ungual", value) else None

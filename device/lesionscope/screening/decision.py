@@ -3,10 +3,11 @@
 `decide` is pure. Whatever shows, lists, counts or exports a visit reads what it returned.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, Self, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lesionscope.causes import Cause
 from lesionscope.screening.answers import Reported, read_answers, signs_in
@@ -15,7 +16,9 @@ from lesionscope.screening.triage import MAX_TRIES, Decision, History, triage
 from lesionscope.sites import SITES
 
 VisitOutcome = Literal["refer", "incomplete", "no_warning_signs"]
-GroundKind = Literal["urgent_sign", "flagged_photo", "reported_sign", "worker", "not_assessable"]
+GroundKind = Literal[
+    "urgent_sign", "diagnosis", "reviewer", "flagged_photo", "reported_sign", "worker", "not_assessable"
+]
 VISIT_OUTCOMES: tuple[VisitOutcome, ...] = get_args(VisitOutcome)  # both the gravest first
 GROUND_KINDS: tuple[GroundKind, ...] = get_args(GroundKind)
 
@@ -39,6 +42,9 @@ class Evidence(Struct, frozen=True):
         if assessment is None:
             return cls(view, model, Cause.NO_PHOTO)
         spot, problem = assessment.gravest, assessment.problem
+        site = SITES[model.site]
+        if view in site.further_views and problem in (mistake.cause for mistake in site.mistakes):
+            problem = None  # the check of the subject does not know this view either
         return cls(
             view, model, problem, spot.risk, spot.over_threshold, spot.unfamiliar, second_opinion_refers
         )
@@ -64,6 +70,7 @@ class SpotFacts(Struct):
     answers: dict[str, str] = {}
     answered: bool = False  # all of its questions were put to the person
     referred_by_worker: bool = False
+    further_views: Sequence[str] = ()  # those that were asked for
     # For a visit that is known only by its records: how they were referred, though the ground may be lost.
     standing: Literal["", "refer", "urgent"] = ""
 
@@ -131,7 +138,8 @@ def decide(spots: Sequence[SpotFacts], intake: Mapping[str, str]) -> VisitDecisi
         own = list(dict.fromkeys(_grounds(spot, reported)))
         own += _standing(spot, own + of_person)
         last = {photo.view: photo for photo in spot.photos}
-        missing = tuple(view for view in SITES[spot.site].views if view not in last or last[view].problem)
+        views = SITES[spot.site].views_with({*spot.further_views, *last})
+        missing = tuple(view for view in views if view not in last or last[view].problem)
         outcome: VisitOutcome = "no_warning_signs" if spot.answered and not missing else "incomplete"
         outcome = "refer" if own or of_person else outcome
         photos = tuple(_triaged(spot, reported))
@@ -145,6 +153,33 @@ def decide(spots: Sequence[SpotFacts], intake: Mapping[str, str]) -> VisitDecisi
         "refer" if grounds else "no_warning_signs" if is_cleared else "incomplete",
         tuple(sorted(grounds, key=lambda ground: ground.rank)),
         ordered,
+    )
+
+
+def with_findings(
+    screened: VisitDecision, need_care: Collection[int], reviewer_refers: bool
+) -> VisitDecision:
+    """The decision once others have looked. They can add a referral, and take no ground away.
+
+    `need_care` holds the numbers of the spots with a confirmed diagnosis that needs care.
+    """
+    added = [
+        Ground("diagnosis", Cause.DIAGNOSED, spot.number, spot.region)
+        for spot in screened.spots
+        if spot.number in need_care and spot.outcome != "refer"
+    ]
+    if reviewer_refers and screened.outcome != "refer":
+        added.append(Ground("reviewer", Cause.REVIEWER, None))
+    if not added:
+        return screened
+    referred = {ground.spot for ground in added}
+    spots = [
+        replace(spot, outcome="refer") if referred & {spot.number, None} else spot for spot in screened.spots
+    ]
+    return VisitDecision(
+        "refer",
+        tuple(sorted((*screened.grounds, *added), key=lambda ground: ground.rank)),
+        tuple(sorted(spots, key=lambda spot: screened.urgent or spot.number not in referred)),
     )
 
 
@@ -169,6 +204,8 @@ def _triaged(spot: SpotFacts, reported: Reported) -> Iterator[Decision]:
         decision = triage(
             photo.assessment, reported, History(referred, failures), photo.second_opinion_refers
         )
+        if decision.outcome == "no_warning_signs" and photo.view in SITES[spot.site].further_views:
+            decision = Decision("refer", Cause.NOT_VALIDATED)
         referred |= decision.outcome == "refer"
         yield decision
 
@@ -189,12 +226,13 @@ def _grounds(spot: SpotFacts, reported: Reported) -> Iterator[Ground]:
         yield Ground("worker", None, spot.number, spot.region)
     for photo, failures in _with_failures(spot):
         usable, unvalidated = not photo.problem, reported.groups.intersection(photo.model.not_validated_on)
+        is_further = photo.view in SITES[spot.site].further_views
         found: dict[tuple[GroundKind, Cause], object] = {
             ("flagged_photo", Cause.HIGH_RISK): usable and photo.flagged,
             ("flagged_photo", Cause.SECOND_OPINION): usable and photo.second_opinion_refers,
             ("not_assessable", Cause.TOO_MANY_TRIES): not usable and failures + 1 >= MAX_TRIES,
             ("not_assessable", Cause.UNFAMILIAR): usable and photo.unfamiliar,
-            ("not_assessable", Cause.NOT_VALIDATED): usable and unvalidated,
+            ("not_assessable", Cause.NOT_VALIDATED): usable and (unvalidated or is_further),
         }
         for (kind, cause), applies in found.items():
             if applies:

@@ -1,7 +1,7 @@
 """Everything that differs from one site to another."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from lesionscope.causes import N_, Cause
@@ -57,7 +57,13 @@ class Site:
     # A bundle must look for these to be a main model. Other referral classes came with later bundles.
     essential_classes: tuple[str, ...]
     diagnoses: Mapping[str, str]  # what a clinic can confirm
+    harmless: tuple[str, ...] = ()  # the diagnoses that need no care
+    cancers: tuple[str, ...] = ()
+    # The class that a diagnosis counts as, where the site's models do not tell it from others.
+    broader: Mapping[str, str] = field(default_factory=dict)
     views: Mapping[str, View]
+    # A programme may ask for these too. No bundle is validated on them, so a photo of one always refers.
+    further_views: Mapping[str, View] = field(default_factory=dict)
     regions: Mapping[str, str]
     questions: tuple[Question, ...]
     groups: tuple[Group, ...]  # those for whom a model must be validated apart
@@ -66,3 +72,14 @@ class Site:
     mistakes: tuple[Mistake, ...]  # the first that applies is the cause
     cleared: Cause  # what is said of a photo with no warning signs
     drawing: Literal["mole", "magnified_mole", "tongue"]  # what the practice camera shows
+
+    @property
+    def all_views(self) -> dict[str, View]:
+        return {**self.views, **self.further_views}
+
+    def views_with(self, further: Collection[str]) -> list[str]:
+        """The usual views, then those of the further ones that are named."""
+        return [*self.views, *(view for view in self.further_views if view in further)]
+
+    def needs_care(self, diagnosis: str) -> bool:
+        return diagnosis not in ("", *self.harmless)

@@ -37,6 +37,11 @@ SITE = Site(
         "other_benign": N_("Other, benign"),
         "other_malignant": N_("Other, malignant"),
     },
+    harmless=(
+        *("benign_keratosis", "dermatofibroma", "nevus", "seborrheic_keratosis", "vascular_lesion"),
+        "other_benign",
+    ),
+    cancers=("basal_cell_carcinoma", "melanoma", "squamous_cell_carcinoma", "other_malignant"),
     views={"": View("", N_("Put the spot in the circle. Zoom in if it is small."))},
     regions={
         "face": N_("Face"),

@@ -19,17 +19,23 @@ _SIGN_IN_ASSETS = ("base.css", "icon.svg")
 
 class Right(Enum):
     SIGN_IN = auto()
-    ENTER = auto()  # what everyone who is let in shares, such as the live preview
+    ENTER = auto()  # what everyone who is let in shares, such as the style sheets
+    WATCH = auto()
+    OWN_ACCOUNT = auto()
     SCREEN = auto()
     READ = auto()
+    FOLLOW_UP = auto()  # includes phone numbers and villages
+    REVIEW = auto()
     MANAGE = auto()
 
 
+_STAFF = {Right.SIGN_IN, Right.ENTER, Right.OWN_ACCOUNT}
 _RIGHTS = {
     "stranger": {Right.SIGN_IN},
-    "screen": {Right.SIGN_IN, Right.ENTER, Right.SCREEN},
-    "viewer": {Right.SIGN_IN, Right.ENTER, Right.READ},
-    "operator": {Right.SIGN_IN, Right.ENTER, Right.READ, Right.SCREEN},
+    "screen": {Right.SIGN_IN, Right.ENTER, Right.WATCH, Right.SCREEN},
+    "viewer": _STAFF | {Right.WATCH, Right.READ},
+    "reviewer": _STAFF | {Right.REVIEW},
+    "operator": _STAFF | {Right.WATCH, Right.READ, Right.SCREEN, Right.FOLLOW_UP},
     "supervisor": set(Right),
 }
 
@@ -60,6 +66,11 @@ def needs[View: Callable[..., Any]](
 
 def actor() -> Actor:
     return cast(Actor, g.get("actor") or Actor("stranger"))
+
+
+def home_url() -> str:
+    """Where someone who is signed in begins, unless it is to screen."""
+    return url_for("records.index" if actor().may(Right.READ) else "review.queue")
 
 
 def is_api() -> bool:

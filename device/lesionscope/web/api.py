@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from flask import Blueprint, abort, request, send_file
+from flask import Blueprint, Response, abort, request, send_file
 from flask.typing import ResponseReturnValue
 from msgspec import Meta, Struct
 
@@ -14,6 +14,8 @@ from lesionscope.errors import LesionscopeError
 from lesionscope.kiosk.visit import Spot, Visit
 from lesionscope.models.bundle import pack_bundle, read_bundle
 from lesionscope.records.erasures import Erasures
+from lesionscope.records.export import in_chunks
+from lesionscope.records.personal_text import contact_in
 from lesionscope.records.record import Record
 from lesionscope.records.room import free_bytes
 from lesionscope.screening.answers import plain_answers
@@ -22,7 +24,8 @@ from lesionscope.sites import SITES
 from lesionscope.web import words
 from lesionscope.web.access import Right, actor, audit, needs, who_and_where
 from lesionscope.web.entrance import kiosk
-from lesionscope.web.forms import Review, filled, json_body, person_code_of, requested_filters
+from lesionscope.web.forms import Days, Review, filled, json_body, person_code_of, requested_filters
+from lesionscope.web.pages import follow_up
 from lesionscope.web.pages import models as model_pages
 from lesionscope.web.pages import records as pages
 from lesionscope.web.problems import model_problems, storage_problems
@@ -44,6 +47,8 @@ class _Screening(Struct):
     keep: bool | None = None
     person_code: str | None = None
     visit: str | None = None
+    village: str | None = None
+    phone: str | int | None = None
     zoom: Annotated[int, Meta(ge=min(ZOOMS), le=max(ZOOMS))] = 1
 
     def __post_init__(self) -> None:
@@ -55,7 +60,7 @@ class _Screening(Struct):
         """The region and view. A site that has only one of either ignores what was sent."""
         site = SITES[self.site]
         region = self.region or ("other" if "other" in site.regions else None)
-        return _among("region", region, site.regions), _among("view", self.view, site.views)
+        return _among("region", region, site.regions), _among("view", self.view, site.all_views)
 
 
 def _among(field: str, value: str | None, allowed: Collection[str]) -> str:
@@ -143,6 +148,22 @@ def erase_person(record_id: int) -> ResponseReturnValue:
     return {"erased": len(records)}
 
 
+@blueprint.get("/referrals")
+@needs(Right.READ)
+def list_referrals() -> ResponseReturnValue:
+    wish, rows, total = follow_up.requested_rows(_PAGE)
+    later = wish.skip + _PAGE if wish.skip + _PAGE < total else None
+    return {"referrals": [row.as_json() for row in rows], "total": total, "next_skip": later}
+
+
+@blueprint.get("/tallies")
+@needs(Right.READ)
+def tallies() -> ResponseReturnValue:
+    days = parse_form(Days, filled(request.args))
+    lines = kiosk.store.tally_file(days.since or date.min, days.until or date.max)
+    return Response(in_chunks(lines), mimetype="application/jsonl")
+
+
 @blueprint.get("/erasures")
 @needs(Right.READ)
 def erasures() -> ResponseReturnValue:
@@ -183,6 +204,7 @@ def roll_back_model(site: str) -> ResponseReturnValue:
 
 
 blueprint.get(_RECORD + "/photo.jpg")(pages.photo)
+blueprint.get("/visits/<visit>/fhir")(follow_up.fhir)
 blueprint.get("/export.<any(csv, zip):kind>")(pages.export)
 
 
@@ -202,8 +224,9 @@ def _screen(
     if request.args:  # ignoring them could hide a warning sign
         raise LesionscopeError("send the fields in the body, not in the address")
     answers, (region, view) = plain_answers(answers), wish.place  # refused before the camera fires
-    visit = _visit(wish)
+    contact, visit = contact_in({"village": wish.village, "phone": wish.phone}), _visit(wish)
     with visit.lock:
+        visit.take_intake({}, contact if visit.keep else {})
         spot = visit.turn_to(wish.site, region, same_spot=True)
         error = kiosk.steps.screen_at_once(visit, spot, view, answers, lambda: take(visit, spot, view))
         # A reported sign refers without a photo. Otherwise a first request that fails leaves nothing.
@@ -220,7 +243,7 @@ def _screen(
 
 def _visit(wish: _Screening) -> Visit:
     if wish.visit is None:
-        return Visit("api", bool(wish.keep), wish.person_code or "", actor().name)
+        return kiosk.new_visit("api", bool(wish.keep), wish.person_code or "", actor().name)
     visit = kiosk.visits.find("api", wish.visit)
     if visit is None or visit.operator != actor().name:
         abort(410)
@@ -231,4 +254,7 @@ def _visit(wish: _Screening) -> Visit:
 
 def _as_json(record: Record) -> dict[str, Any]:
     hidden = {} if actor().may(Right.MANAGE) else dict.fromkeys(_SUPERVISORS_KEYS)
-    return vars(record) | {"result": record.result | hidden}
+    # Someone who was called back is no longer told to come in a year.
+    visit = kiosk.store.visit(record.visit) if record.id else None
+    advice = {"reason": record.reason} if visit and visit.screened and not visit.inferred else {}
+    return vars(record) | {"result": record.result | hidden | advice}

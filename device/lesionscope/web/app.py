@@ -37,10 +37,13 @@ from lesionscope.web.pages import (
     clock,
     doctor,
     earlier,
+    follow_up,
     models,
     power,
     printer,
+    programme,
     records,
+    review,
     setup,
     sign_in,
     stick,
@@ -93,6 +96,8 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
     for module in (clock, printer, stick, power):
         app.register_blueprint(module.blueprint)
     for module in (visit, camera, records, earlier, setup, accounts, models, storage, doctor, sign_in, api):
+        app.register_blueprint(module.blueprint)
+    for module in (follow_up, review, programme):
         app.register_blueprint(module.blueprint)
 
     templates = app.jinja_env

@@ -4,6 +4,7 @@ import codecs
 import json
 import unicodedata
 from collections.abc import Collection
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from flask import abort, request
@@ -29,6 +30,17 @@ class Review(Struct, forbid_unknown_fields=True):
         if self.diagnosis and self.diagnosis not in DIAGNOSES[record.site]:
             raise LesionscopeError(f"diagnosis: choose from {', '.join(DIAGNOSES[record.site])}")
         return dict(plain(self))
+
+
+class Days(Struct, forbid_unknown_fields=True):
+    """Both are included."""
+
+    since: date | None = None
+    until: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since > self.until:
+            raise ShapeError("until", "expected a day that is not before the first")
 
 
 def person_code_of(typed: str) -> str:

@@ -27,7 +27,8 @@ class SpotReport:
     def shown(self) -> dict[str, Record | None]:
         """The photo that stands for each view: of a referred spot the riskiest, and otherwise the last."""
         shown = {}
-        for view in SITES[self.decision.site].views:
+        asked = {*self.decision.missing_views, *(record.view for record in self.records)}
+        for view in SITES[self.decision.site].views_with(asked):
             photos = [record for record in self.records if record.view == view and record.source != "none"]
             riskiest = _riskiest(photos) if self.decision.outcome == "refer" else None
             shown[view] = riskiest or (photos[-1] if photos else None)
@@ -103,6 +104,13 @@ def headline_reason(decision: VisitDecision, site: str) -> str:
     return REASONS[cause] if cause else words.REFERRED_BY_WORKER
 
 
+def is_worth_showing(record: Record) -> bool:
+    """A further view may have no risk and still be what a clinician should see."""
+    return record.was_assessed or (
+        record.view in SITES[record.site].further_views and record.outcome == "refer"
+    )
+
+
 def plain_measurements(record: Record) -> list[tuple[str, str]]:
     """Each one's name and its level in words, both to be translated."""
     levels = record.result.get("measurement_levels") or {}
@@ -119,7 +127,7 @@ def follow_up(records: Sequence[Record]) -> list[tuple[Record, list[Change]]]:
     A photo is compared with the last of the same view in an earlier visit.
     """
     assessed = [record for record in reversed(records) if record.was_assessed]
-    assessed.sort(key=lambda record: [*SITES[record.site].views, record.view].index(record.view))
+    assessed.sort(key=lambda record: [*SITES[record.site].all_views, record.view].index(record.view))
     columns = []
     for position, record in enumerate(assessed):
         comparable = (other for other in assessed[position:] if _comparable(record, other))

@@ -1,13 +1,13 @@
 """The English for each stored name. Everything here is translated where it is shown."""
 
 from lesionscope import sites
-from lesionscope.causes import N_, Cause
+from lesionscope.causes import N_, REASONS, Cause
 from lesionscope.screening import second_opinion
 
 _SITES = sites.SITES.values()
 SITES = {site.name: site.title for site in _SITES}
 REGIONS = {name: title for site in _SITES for name, title in site.regions.items()}
-VIEWS = {name: view.title for site in _SITES for name, view in site.views.items() if name}
+VIEWS = {name: view.title for site in _SITES for name, view in site.all_views.items() if name}
 HINTS = {
     Cause.TOO_DARK: N_("Too dark. Add light."),
     Cause.TOO_BRIGHT: N_("Too bright. Use less light."),
@@ -26,8 +26,19 @@ PERSON_QUESTIONS = {
     "child": N_("Is the person under 18?"),
     "dark_skin": N_("Is the skin dark brown or black (Fitzpatrick V or VI)?"),
 }
-QUESTIONS = {one.name: one.text for site in _SITES for one in site.questions} | PERSON_QUESTIONS
+INTAKE = {
+    "age": N_("Age"),
+    "sex": N_("Sex"),
+    "tobacco": N_("Tobacco"),
+    "areca": N_("Areca (betel) nut"),
+    "alcohol": N_("Alcohol"),
+    "village": N_("Village"),
+    "phone": N_("Phone"),
+}
+QUESTIONS = {one.name: one.text for site in _SITES for one in site.questions} | PERSON_QUESTIONS | INTAKE
+SEXES = {"female": N_("Female"), "male": N_("Male"), "other": N_("Other")}
 ANSWERS = {"yes": N_("Yes"), "no": N_("No"), "unknown": N_("Don’t know")}
+ANY_ANSWER = ANSWERS | SEXES
 
 OUTCOMES = {"refer": N_("Refer"), "incomplete": N_("Incomplete"), "no_warning_signs": N_("No warning signs")}
 TONES = OUTCOMES | {"urgent": N_("Urgent"), "retake": N_("Retake"), "not_flagged": N_("Photo not flagged")}
@@ -50,6 +61,8 @@ REFERRED_BY_WORKER = N_("The health worker chose to refer.")
 GROUNDS = {
     None: REFERRED_BY_WORKER,
     Cause.URGENT_SIGN: N_("An urgent sign was reported."),
+    Cause.DIAGNOSED: REASONS[Cause.DIAGNOSED],
+    Cause.REVIEWER: REASONS[Cause.REVIEWER],
     Cause.HIGH_RISK: N_("The photo was flagged."),
     Cause.SECOND_OPINION: N_("A second model flagged the photo."),
     Cause.TOO_MANY_TRIES: N_("Three photos were not usable."),
@@ -81,12 +94,63 @@ REFERRAL_STATUSES = {
     "missed": N_("Did not attend"),
     "declined": N_("Declined"),
 }
+STATUSES = REFERRAL_STATUSES | {"closed": N_("Closed by a reviewer")}
+STAGES = {
+    "due": N_("To bring in"),
+    "to_tell": N_("To tell"),
+    "seen": N_("No diagnosis yet"),
+    "done": N_("Done"),
+}
+CONTACT_RESULTS = {"reached": N_("Reached"), "no_answer": N_("No answer"), "wrong_number": N_("Wrong number")}
+REVIEW_OPINIONS = {
+    "refer": N_("Refer"),
+    "no_visit": N_("No visit needed"),
+    "another_photo": N_("Another photo needed"),
+}
+EVENT_DETAILS = DIAGNOSES | CONTACT_RESULTS | REVIEW_OPINIONS
+OPINIONS_TAKEN = {
+    "added": N_("Opinions added"),
+    "repeated": N_("Imported before, and left out"),
+    "erased": N_("Left out, because the visit has been erased"),
+    "changed": N_("Left out, because the case has changed since it was seen"),
+    "not_closable": N_("Left out, because an urgent sign or a diagnosis keeps the referral open"),
+}
+COUNTS = {
+    "screened": N_("Screened"),
+    "incomplete": N_("Incomplete"),
+    "referred": N_("Referred"),
+    "referred_later": N_("Of these, later"),
+    "closed": N_("Closed by a reviewer"),
+    "attended": N_("Attended"),
+    "diagnosed": N_("Diagnosed"),
+    "cancers": N_("Cancers"),
+    "treated": N_("Treated"),
+    "declined_storage": N_("Declined storage"),
+}
+BREAKDOWNS = {
+    "kiosk": N_("Kiosk"),
+    "month": N_("Month"),
+    "site": N_("Site"),
+    "age": N_("Age"),
+    "sex": N_("Sex"),
+}
+RATES = {
+    "referral": N_("Referred by the photo"),
+    "retake": N_("Retakes"),
+    "unfamiliar": N_("Unfamiliar"),
+    "ppv": N_("Positive predictive value"),
+    "misses": N_("Misses in the sample"),
+}
 EVENTS = REFERRAL_STATUSES | {
+    "contacted": N_("Contact attempt"),
+    "reviewed": N_("Reviewer’s opinion"),
     "reopened": REFERRAL_STATUSES["waiting"],
     "withdrawn": N_("Status removed"),
     "diagnosed": N_("Confirmed diagnosis"),
 }
-FIELDS = {
+FIELDS = INTAKE | {
+    "day": N_("Date"),
+    "review_percent": N_("Cleared people who go to review (per cent)"),
     "person_code": N_("Person code"),
     "q": N_("Person code or note"),
     "since": N_("From"),
@@ -112,7 +176,12 @@ SOURCES = {
 }
 GROUPS = {"nail": N_("Nails"), "child": N_("Children"), "dark_skin": N_("Dark skin")}
 FIGURES = {"sensitivity": N_("Sensitivity"), "specificity": N_("Specificity"), "refer_auc": N_("Refer AUC")}
-ROLES = {"viewer": N_("Viewer"), "operator": N_("Operator"), "supervisor": N_("Supervisor")}
+ROLES = {
+    "viewer": N_("Viewer"),
+    "reviewer": N_("Reviewer"),
+    "operator": N_("Operator"),
+    "supervisor": N_("Supervisor"),
+}
 ACTIONS = {
     "signed_in": N_("Signed in"),
     "sign_in_failed": N_("Failed to sign in"),
@@ -121,6 +190,9 @@ ACTIONS = {
     "viewed_photo": N_("Viewed a photo"),
     "watched": N_("Watched the camera"),
     "reviewed": N_("Changed a record"),
+    "followed_up": N_("Followed up a referral"),
+    "gave_opinion": N_("Gave an opinion"),
+    "imported_opinions": N_("Imported opinions"),
     "exported": N_("Exported"),
     "erased": N_("Erased"),
     "changed_settings": N_("Changed settings"),

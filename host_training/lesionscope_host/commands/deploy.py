@@ -45,6 +45,11 @@ def deploy(bundle: Path, kiosks: tuple[str, ...], site: str | None, force: bool,
 
 def _check_comparison(bundle: Path, version: str, active: str, pulled_as: str) -> None:
     verdict = find_verdict(bundle, version, active)
+    if verdict is None and (undecided := find_verdict(bundle, version, active, decided=False)):
+        raise FleetError(
+            f"the comparison was undecided. {undecided.summary} "
+            "Once they have a confirmed diagnosis, pull and compare again (--force overrides)"
+        )
     if verdict is None:
         raise FleetError(
             f"{version} has not been compared with this kiosk's {active}; pull, then run: "

@@ -56,6 +56,11 @@ def _read_prevalence(typed: str) -> float:
     show_default=True,
     help="How many of those screened need referral; for PPV and NPV.",
 )
+@click.option(
+    "--all-diagnosed",
+    is_flag=True,
+    help="For a kiosk's records: those whom it cleared were diagnosed as often as those whom it referred.",
+)
 @refer_option
 @no_refer_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
@@ -68,6 +73,7 @@ def evaluate(
     site: str | None,
     split: str,
     prevalence: float,
+    all_diagnosed: bool,
     refer: tuple[str, ...],
     no_refer: tuple[str, ...],
     as_json: bool,
@@ -86,7 +92,7 @@ def evaluate(
     # What the user says of a label overrules what a bundle was told.
     stated = {label_named(name) for name in (*refer, *no_refer)} | KNOWN_REFERRALS
     loaded = load(data, site, {*refer, *(referred - stated)}, {*no_refer, *(cleared - stated)}, columns)
-    study = run_study(new, old, loaded, split, prevalence)
+    study = run_study(new, old, loaded, split, prevalence, all_diagnosed)
     if as_json:
         click.echo(json.dumps(study.findings, indent=2))
     else:
@@ -112,6 +118,7 @@ def _site_of(*bundles: str | None) -> str:
 
 
 def _print_findings(findings: dict[str, Any]) -> None:
+    click.echo("\n".join(findings["in_short"]) + "\n")
     sources = ", ".join(f"{name} ({split})" for name, split in findings["splits"].items())
     click.echo(printable(f"{findings['model']} on {findings['photos']} photos from {sources}."))
     click.echo(
@@ -132,12 +139,13 @@ def _print_findings(findings: dict[str, Any]) -> None:
 
 
 def _keep_verdict(bundle: Path, version: str, comparison: dict[str, Any]) -> None:
+    verdict = Verdict(version, comparison["against"], comparison["verdict"] == "worse", comparison["summary"])
     if comparison["verdict"] == "undecided":
+        record_verdict(bundle, verdict, decided=False)
         click.echo(
-            "No verdict was kept for deploy. Add labelled photos that neither bundle has seen.", err=True
+            "That is no verdict for deploy. Add labelled photos that neither bundle has seen.", err=True
         )
         return
-    verdict = Verdict(version, comparison["against"], comparison["verdict"] == "worse", comparison["summary"])
     record_verdict(bundle, verdict)
     standing = find_verdict(bundle, version, verdict.against_version)
     if standing and standing != verdict:

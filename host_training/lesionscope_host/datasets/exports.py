@@ -16,7 +16,7 @@ from lesionscope_host.datasets.samples import DataError
 
 EXPORT_MARKER = "export.json"
 MAX_UNPACKED_BYTES = 20_000_000_000
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 
 def unpack(path: Path, site: str) -> Path:
@@ -33,11 +33,16 @@ def unpack(path: Path, site: str) -> Path:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
             if EXPORT_MARKER in archive.namelist():
-                others = (*(f"{other}/" for other in SITES if other != site), "records.")
+                others = (
+                    *(f"{other}/" for other in SITES if other != site),
+                    "records.",
+                    "visits.",
+                    "tallies.",
+                )
                 members = [member for member in members if not member.filename.startswith(others)]
             _check_members(path, members, shutil.disk_usage(scratch).free)
             archive.extractall(folder, members)
-    except _ZIP_ERRORS as error:
+    except ZIP_ERRORS as error:
         raise DataError(f"{path}: not a ZIP file, or cut short, damaged or locked with a password") from error
     except OSError as error:
         raise DataError(f"{path}: {str(error.strerror).lower()}") from error

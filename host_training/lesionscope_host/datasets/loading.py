@@ -70,7 +70,7 @@ def load(
 
     `columns` names a table's column for any of `image`, `label`, `group` and `split`.
     """
-    site_named(site)
+    broader = site_named(site).broader
     referred, cleared = ({label_named(name) for name in names} for names in (refer, no_refer))
     if both := sorted(cleared & (referred | KNOWN_REFERRALS)):
         raise DataError(f"{both[0]} needs referral, so it cannot be named with --no-refer")
@@ -83,6 +83,8 @@ def load(
     # A user's own class may bear a name that otherwise means "no diagnosis".
     spare_names = {name: f"{name}_diagnosis" for name in NO_CLASS}
     renamed = {name: spare for name, spare in spare_names.items() if {name, spare} & (referred | cleared)}
+    # A diagnosis counts as its site's class, unless the user makes it a class of their own.
+    renamed |= {name: broad for name, broad in broader.items() if name not in referred | cleared}
     samples = [replace(s, label=renamed[s.label]) if s.label in renamed else s for s in samples]
     without_splits = {sample.dataset for sample in samples} - {s.dataset for s in samples if s.split}
     samples = _split(_readable(samples, account), listings, account)

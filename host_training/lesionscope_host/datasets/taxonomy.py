@@ -81,7 +81,7 @@ def more_exact(first: str, second: str) -> str | None:
 def known_labels(site: str) -> frozenset[str]:
     """The diagnoses whose need for referral the user does not have to state."""
     classes = SITES[site].classes
-    return _SKIN_LABELS if "melanoma" in classes else frozenset(classes)
+    return _SKIN_LABELS if "melanoma" in classes else frozenset({*classes, *SITES[site].broader})
 
 
 def possible_classes(label: str, classes: tuple[str, ...]) -> tuple[str, ...]:

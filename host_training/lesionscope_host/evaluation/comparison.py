@@ -53,9 +53,11 @@ def compare(pairs: Sequence[Pair], truth: Truth, narrower: bool = False) -> Comp
     usable = _group_counts(_assessed(sick), _assessed(well))
     if not reasons and min(usable) < FEWEST_GROUPS:
         verdict = "undecided"
+        more = [max(0, FEWEST_GROUPS - count) for count in usable]
         reasons = [
             f"it takes usable photos of {FEWEST_GROUPS} groups (people or lesions) that need referral and "
-            f"{FEWEST_GROUPS} that do not, all new to both bundles; there are {usable[0]} and {usable[1]}"
+            f"{FEWEST_GROUPS} that do not, all new to both bundles; there are {usable[0]} and {usable[1]}, "
+            f"so it needs {more[0]} more people who need referral and {more[1]} more who do not"
         ]
     newly_missed = [str(new.sample.image) for new, old in sick if _is_cleared(new) > _is_cleared(old)]
     newly_caught = sum(_is_cleared(new) < _is_cleared(old) for new, old in sick)

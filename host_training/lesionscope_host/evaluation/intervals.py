@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from lesionscope.arrays import Floats
+from lesionscope.reports.monitoring import Z, wilson
 
 _RESAMPLES = 1000
-_Z = 1.959964
 
 Statistic = Callable[[Floats], float]
 
@@ -49,10 +49,7 @@ def share(flags: Sequence[bool], groups: Sequence[str]) -> Figure:
     """At least as wide as Wilson's interval, since resampling claims certainty when every flag agrees."""
     observed = sum(flags) / len(flags)
     count = len(set(groups)) if observed in (0, 1) else len(flags)
-    centre = observed + _Z**2 / (2 * count)
-    reach = _Z * (observed * (1 - observed) / count + (_Z / (2 * count)) ** 2) ** 0.5
-    scale = 1 + _Z**2 / count
-    return _widened(mean(flags, groups), max((centre - reach) / scale, 0), min((centre + reach) / scale, 1))
+    return _widened(mean(flags, groups), *wilson(observed, count))
 
 
 def of_counts(statistic: Statistic, cells: ArrayLike, size: int, groups: Sequence[str]) -> Figure:
@@ -96,7 +93,7 @@ def auc(truths: Sequence[bool], scores: Sequence[float], groups: Sequence[str]) 
     def excess(area: float) -> float:
         spread = 1 + ((positives + negatives) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
         return float(
-            abs(figure["value"] - area) - _Z * (area * (1 - area) * spread / (positives * negatives)) ** 0.5
+            abs(figure["value"] - area) - Z * (area * (1 - area) * spread / (positives * negatives)) ** 0.5
         )
 
     inside = min(max(figure["value"], 1e-9), 1 - 1e-9)

@@ -62,6 +62,8 @@ def summarise(
         sections[trial.sample.dataset].append(trial)
         if trial.sample.shows_tongue:
             sections[f"{trial.sample.dataset}, showing a tongue"].append(trial)
+        elif "shows_tongue" in trial.sample.columns:
+            sections[f"{trial.sample.dataset}, showing no tongue"].append(trial)
     truth = Truth(classes, refer)
     return {
         name: all_figures(part, truth, prevalence, with_retakes) for name, part in sorted(sections.items())

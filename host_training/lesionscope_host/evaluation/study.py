@@ -14,7 +14,8 @@ from lesionscope_host.evaluation.metrics import Trial, Truth, all_figures, asses
 from lesionscope_host.evaluation.selection import groups_seen, select
 from lesionscope_host.evaluation.subgroups import subgroup_figures
 from lesionscope_host.evaluation.trials import run_trials
-from lesionscope_host.evaluation.wording import title
+from lesionscope_host.evaluation.verification import withhold_biased
+from lesionscope_host.evaluation.wording import in_short, title
 
 FORMAT = 1
 _WORST_MISSES = 12
@@ -34,7 +35,14 @@ class Study:
     worst_misses: list[Trial]
 
 
-def run_study(new: Screener, old: Screener | None, loaded: Loaded, split: str, prevalence: float) -> Study:
+def run_study(
+    new: Screener,
+    old: Screener | None,
+    loaded: Loaded,
+    split: str,
+    prevalence: float,
+    all_diagnosed: bool = False,
+) -> Study:
     seen_by = {s.model: groups_seen(s, loaded.samples) for s in (new, old) if s}
     seen = {group for groups in seen_by.values() for group in groups or ()}
     samples, splits = select(loaded, split, seen)
@@ -72,8 +80,12 @@ def run_study(new: Screener, old: Screener | None, loaded: Loaded, split: str, p
             {"file": str(t.sample.image), "label": t.sample.label, "risk": t.risk, "best_match": t.label}
             for t in worst_misses
         ],
+        "withheld": [],
         "comparison": None,
     }
+    if not all_diagnosed:
+        withhold_biased(findings, samples)
+    findings["in_short"] = in_short(findings)
     pairs = []
     if old:
         unseen = [trial for trial in trials if trial.sample.group not in seen]

@@ -1,16 +1,14 @@
 """Results by skin type, sex and age, where the data gives them."""
 
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from lesionscope.screening.answers import ADULT_AGE
+from lesionscope.screening.answers import AGE_BANDS, age_band
 from lesionscope_host.datasets.traits import read_trait
 from lesionscope_host.evaluation.metrics import Figures, Trial, Truth, main_figures, retake_rate
 
 NOT_KNOWN = "not known"
-_AGE_LIMITS = (ADULT_AGE, 40, 60, 75)
-_AGE_BANDS = ("0 to 17", "18 to 39", "40 to 59", "60 to 74", "75 and over")
+_AGE_BANDS = {band: band.replace("-", " to ").replace("+", " and over") for band in AGE_BANDS}
 _NUMERALS = ("I", "II", "III", "IV", "V", "VI")
 
 
@@ -35,8 +33,8 @@ def _sex(columns: Mapping[str, str]) -> str:
 
 def _age(columns: Mapping[str, str]) -> str:
     if age := _trait(columns, "age"):
-        return _AGE_BANDS[bisect(_AGE_LIMITS, float(age))]
-    return _by_answer(_trait(columns, "child"), _AGE_BANDS[0], "adult")
+        return _AGE_BANDS[age_band({"age": age})]
+    return _by_answer(_trait(columns, "child"), _AGE_BANDS[AGE_BANDS[0]], "adult")
 
 
 _READERS: dict[str, Callable[[Mapping[str, str]], str]] = {"skin_type": _skin_type, "sex": _sex, "age": _age}

@@ -17,13 +17,14 @@ class Verdict:
     summary: str
 
 
-def verdicts_path(bundle_path: Path) -> Path:
-    return bundle_path.with_name(bundle_path.name + ".verdicts.json")
+def verdicts_path(bundle_path: Path, decided: bool = True) -> Path:
+    """Undecided comparisons have a file of their own, so that nothing takes one for "not worse"."""
+    return bundle_path.with_name(bundle_path.name + (".verdicts.json" if decided else ".undecided.json"))
 
 
-def record_verdict(bundle_path: Path, verdict: Verdict) -> None:
+def record_verdict(bundle_path: Path, verdict: Verdict, decided: bool = True) -> None:
     """Add to the earlier verdicts; none is ever replaced."""
-    path = verdicts_path(bundle_path)
+    path = verdicts_path(bundle_path, decided)
     verdicts = [*(earlier for earlier in _read(path) if earlier != verdict), verdict]
     partial = path.with_name(path.name + ".partial")
     try:
@@ -33,11 +34,13 @@ def record_verdict(bundle_path: Path, verdict: Verdict) -> None:
         raise LesionscopeError(f"{path}: {str(error.strerror).lower()}") from error
 
 
-def find_verdict(bundle_path: Path, version: str, against_version: str) -> Verdict | None:
+def find_verdict(
+    bundle_path: Path, version: str, against_version: str, decided: bool = True
+) -> Verdict | None:
     """The latest verdict of "worse" if there is one, so that easier data cannot undo it; else the latest."""
     matching = [
         verdict
-        for verdict in _read(verdicts_path(bundle_path))
+        for verdict in _read(verdicts_path(bundle_path, decided))
         if (verdict.version, verdict.against_version) == (version, against_version)
     ]
     return max(reversed(matching), key=lambda verdict: verdict.worse, default=None)

@@ -1,5 +1,7 @@
 """Each figure's title and meaning, for the terminal and the report."""
 
+from typing import Any
+
 from lesionscope_host.evaluation.intervals import Figure
 
 MEANINGS = {
@@ -27,6 +29,23 @@ _INITIALS = ("auc", "ppv", "npv", "f1", "mcc")
 
 def title(key: str) -> str:
     return " ".join(word.upper() if word in _INITIALS else word for word in key.split("_"))
+
+
+def in_short(findings: dict[str, Any]) -> list[str]:
+    """Three sentences for someone who reads no further."""
+    figures = findings["overall"]
+
+    def share(key: str, verb: str, of: str) -> str:
+        if key not in figures:
+            return f"How often it {verb} {of} cannot be told from this data."
+        value, low, high = (round(100 * figures[key][part]) for part in ("value", "low", "high"))
+        return f"It {verb} {value}% of the {figures[key]['n']} {of} (probably {low}% to {high}%)."
+
+    caught = share("sensitivity", "referred", "usable photos that needed referral")
+    cleared = share("specificity", "cleared", "usable photos that needed none")
+    if findings["withheld"]:
+        cleared = "Its specificity cannot be had here, because nearly only referred people have a diagnosis."
+    return [caught, cleared, share("retake_rate", "sent back", "photos that it saw")]
 
 
 def interval(figure: Figure, sign: str = "") -> str:

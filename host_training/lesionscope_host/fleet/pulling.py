@@ -159,7 +159,7 @@ def _write_tables(copies: _Copies, folder: Path) -> None:
             table.unlink(missing_ok=True)
             continue
         text = io.StringIO()
-        writer = csv.DictWriter(text, LABEL_COLUMNS)
+        writer = csv.DictWriter(text, [name for name in LABEL_COLUMNS if any(name in row for row in rows)])
         writer.writeheader()
         writer.writerows(rows)
         write_private(table, text.getvalue().encode())

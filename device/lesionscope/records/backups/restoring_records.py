@@ -14,6 +14,7 @@ from lesionscope.records.backups.report import Line
 from lesionscope.records.connections import reserve_numbers
 from lesionscope.records.database import Database
 from lesionscope.records.erasures import Erasures
+from lesionscope.records.personal_text import PersonalText
 from lesionscope.records.photos import PhotoFiles
 from lesionscope.records.record import DETAILS, LOST_CAUSE, Record, read_record
 from lesionscope.records.referral import Event
@@ -38,6 +39,7 @@ class RecordMerge:
         self._backup, self._database = backup, database
         self._store, self._photos = Store(database), PhotoFiles(database.folder)
         self._visits = VisitTables.on(backup.tables)
+        self._texts = PersonalText(lambda sql, values: backup.tables.execute(sql, values).fetchall())
         numbers = dict(backup.tables.execute("SELECT uid, id FROM records ORDER BY id"))
         uids = erased.uids | set(self._store.erased_after(-1)) | _others_of(erased.of_whole_people, backup)
         self._erased = Erasures(set(), uids, erased.of_whole_people)
@@ -86,6 +88,7 @@ class RecordMerge:
     def finish(self) -> Iterator[Line]:
         for uid in list(self._wanted):
             self._merge(uid, None)
+        self._merge_programme()
         yield from (
             Line(words, self._tally[name])
             for name, words in _OUTCOMES.items()
@@ -116,6 +119,20 @@ class RecordMerge:
                 day = row["kiosk_day"] - self._days_behind
                 self._store.add(replace(theirs, id=number), jpeg, day, visit, events)
                 self._tally.update(restored=1, no_photo=theirs.has_photo and jpeg is None)
+
+    def _merge_programme(self) -> None:
+        """What no record holds: personal text, the tally of those who declined, and files out for review."""
+        database, theirs = self._database, self._backup.tables
+        for (visit,) in theirs.execute("SELECT DISTINCT visit FROM personal_text"):
+            with database.transaction():
+                if self._store.visit(visit):
+                    self._store.personal_text.put(visit, self._texts.of_visit(visit), replace=False)
+        with database.transaction():
+            for row in theirs.execute("SELECT * FROM declined"):
+                larger = "ON CONFLICT DO UPDATE SET people = max(people, excluded.people)"
+                database.query(f"INSERT INTO declined VALUES (?, ?, ?) {larger}", tuple(row))
+            for row in theirs.execute("SELECT * FROM review_files"):
+                database.query("INSERT OR IGNORE INTO review_files VALUES (?, ?, ?)", tuple(row))
 
     def _is_of_erased_photo(self, event: Event) -> bool:
         return event.kind == "diagnosed" and event.record in self._erased.uids

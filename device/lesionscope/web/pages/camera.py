@@ -30,7 +30,7 @@ def watch() -> ResponseReturnValue:
 
 
 @blueprint.get("/preview.mjpg")
-@needs(Right.ENTER, background=True)
+@needs(Right.WATCH, background=True)
 def preview() -> ResponseReturnValue:
     frames = _frames(kiosk.feed, requested_zoom(), still_admitted())
     if entrance.network:
@@ -43,7 +43,7 @@ def preview() -> ResponseReturnValue:
 
 
 @blueprint.get("/status")
-@needs(Right.ENTER, background=True)
+@needs(Right.WATCH, background=True)
 def status() -> ResponseReturnValue:
     """Answers after a moment, or at once when the button is pressed; the page then asks again."""
     accessories = kiosk.feed.accessories

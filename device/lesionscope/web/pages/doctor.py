@@ -21,7 +21,7 @@ def index() -> ResponseReturnValue:
 
 
 @blueprint.get("/camera/check")
-@needs(Right.ENTER, background=True)
+@needs(Right.WATCH, background=True)
 def camera() -> ResponseReturnValue:
     """For the command, which cannot open a camera that this kiosk holds."""
     return asdict(check_camera(kiosk.feed, kiosk.settings))

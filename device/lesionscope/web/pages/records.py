@@ -76,10 +76,15 @@ def suspect_areas(record_id: int) -> ResponseReturnValue:
 @needs(Right.READ)
 def slip(record_id: int) -> ResponseReturnValue:
     uid = stored_record(record_id).visit
-    records, visit = list(kiosk.store.records(Filters(visit=uid)))[::-1], kiosk.store.visit(uid) or abort(404)
+    records, standing = (
+        list(kiosk.store.records(Filters(visit=uid)))[::-1],
+        kiosk.store.standing(uid) or abort(404),
+    )
     audit("viewed", " ".join(str(record.id) for record in records))
     back = url_for("records.show", record_id=record_id)
-    return render_template("slip.html", stored=visit, records=records, photo_url=photo_url, back=back)
+    return render_template(
+        "slip.html", stored=standing.visit, standing=standing, records=records, photo_url=photo_url, back=back
+    )
 
 
 @blueprint.post(RECORD)

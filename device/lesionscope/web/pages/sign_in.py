@@ -40,7 +40,7 @@ def form() -> ResponseReturnValue:
     access.sign_in(user)
     wanted = request.args.get("next", "")
     is_ours = re.fullmatch(r"/(?!/)[\w/.?&=%+*~-]*", wanted)
-    home = url_for("visit.home" if user.role == "operator" else "records.index")
+    home = url_for("visit.home") if user.role == "operator" else access.home_url()
     return redirect(wanted if is_ours else home, 303)
 
 
@@ -77,7 +77,7 @@ def choose_language() -> ResponseReturnValue:
 
 
 @blueprint.route("/password", methods=["GET", "POST"])
-@needs(Right.READ)
+@needs(Right.OWN_ACCOUNT)
 def password() -> ResponseReturnValue:
     """One's own. It ends the person's other sign-ins."""
     if request.method != "POST":
@@ -96,7 +96,7 @@ def password() -> ResponseReturnValue:
         except AccountError as error:
             return render_template("password.html", problem=with_cause(_(words.ACCOUNT_PROBLEM), error)), 400
     flash(_("The password is changed."))
-    return redirect(url_for("records.index"), 303)
+    return redirect(access.home_url(), 303)
 
 
 def set_typed_password(name: str) -> None:

@@ -9,29 +9,32 @@ from flask.typing import ResponseReturnValue
 from lesionscope.camera.framing import ZOOMS
 from lesionscope.camera.protocol import CameraError
 from lesionscope.causes import REASONS, Cause
-from lesionscope.errors import PhotoError
+from lesionscope.errors import AnswerError, PhotoError
 from lesionscope.kiosk.visit import Spot, Visit
+from lesionscope.records.personal_text import contact_in
 from lesionscope.records.record import Record
+from lesionscope.screening.answers import INTAKE, plain_answers
+from lesionscope.shapes import ShapeError
 from lesionscope.sites import SITES
 from lesionscope.web import words
-from lesionscope.web.access import Right, actor, end_visit, needs
+from lesionscope.web.access import Right, actor, end_visit, home_url, needs
 from lesionscope.web.entrance import entrance, kiosk
 from lesionscope.web.explaining import with_cause
-from lesionscope.web.forms import one_of, person_code_of
+from lesionscope.web.forms import filled, one_of, person_code_of
 from lesionscope.web.pages.camera import requested_zoom
 from lesionscope.web.pages.records import suspect_areas_reply
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.uploads import screen_upload, takes_an_upload
 
 blueprint = Blueprint("visit", __name__)
-_ANY_STAGE = ("site", "photo", "questions", "result")
+_ANY_STAGE = ("intake", "site", "photo", "questions", "result")
 
 
 @blueprint.get("/")
 @needs(Right.ENTER)
 def home() -> ResponseReturnValue:
     if not actor().may(Right.SCREEN):
-        return redirect(url_for("records.index"))
+        return redirect(home_url())
     # The watchdog asks for this page too, and must not take up a visit or the news of its loss.
     if request.method == "HEAD":
         return render_template("visit/start.html")
@@ -50,8 +53,7 @@ def home() -> ResponseReturnValue:
 def begin() -> ResponseReturnValue:
     keep = one_of("keep", ("yes", "no")) == "yes"
     code = person_code_of(request.form.get("person_code", ""))
-    # Someone on the network is not at the kiosk, so its camera would photograph somebody else.
-    visit = Visit(entrance.name, keep, code, actor().name, uses_kiosk_camera=not entrance.network)
+    visit = kiosk.new_visit(entrance.name, keep, code, actor().name)
     kiosk.visits.end(entrance.name, session.get("visit", ""))
     kiosk.visits.begin(visit)
     kiosk.visits.save(visit)
@@ -85,6 +87,19 @@ def step() -> ResponseReturnValue:
         return render_template(f"visit/{visit.stage}.html", **page)
 
 
+@blueprint.post("/visit/intake")
+@needs(Right.SCREEN)
+def take_intake() -> ResponseReturnValue:
+    try:
+        with _changing("intake") as visit:
+            given = {name: text for name, text in filled(request.form).items() if name in visit.to_ask}
+            visit.take_intake({name: given[name] for name in INTAKE if name in given}, contact_in(given))
+    except (AnswerError, ShapeError) as error:
+        flash(with_cause(_("Nothing was saved. Check the values."), error), "problem")
+        return render_template("visit/intake.html", **_page_of(current_visit())), 400
+    return to_next_step()
+
+
 @blueprint.post("/visit/site")
 @needs(Right.SCREEN)
 def choose_site() -> ResponseReturnValue:
@@ -92,9 +107,8 @@ def choose_site() -> ResponseReturnValue:
     with _changing("site") as visit:
         whole = [name for name, site in SITES.items() if name in request.form and not site.has_spots]
         site = SITES[whole[0] if whole else one_of("site", SITES)]
-        visit.ask_for_photos(
-            visit.turn_to(site.name, one_of("region", site.regions) if site.has_spots else "")
-        )
+        region = one_of("region", site.regions) if site.has_spots else ""
+        visit.ask_for_photos(visit.turn_to(site.name, region, further_views=kiosk.settings.further_views))
     return to_next_step()
 
 
@@ -192,9 +206,13 @@ def change() -> ResponseReturnValue:
         fields = [
             (spot, name, f"{spot.number if spot else 0}.{name}") for spot, names in given for name in names
         ]
-        sent = [(spot, name, one_of(key, words.ANSWERS)) for spot, name, key in fields if key in request.form]
+        sent = [
+            (spot, name, plain_answers({name: request.form[key]}))
+            for spot, name, key in fields
+            if key in request.form
+        ]
         for spot, name, value in sent:
-            visit.correct(spot, name, value, actor().name or "(screen)")
+            visit.correct(spot, name, value[name], actor().name or "(screen)")
         if "withdraw" in request.form:
             kiosk.visits.withdraw_consent(visit)
         if "stop" in request.form and visit.spots:
@@ -207,7 +225,7 @@ def change() -> ResponseReturnValue:
 @blueprint.post("/visit/end")
 @needs(Right.SCREEN)
 def end() -> ResponseReturnValue:
-    with _changing("site", "result"):
+    with _changing("intake", "site", "result"):
         pass
     end_visit()
     return redirect(url_for("visit.home"), 303)

@@ -3,6 +3,7 @@
 // A second tap while the first is on its way does nothing.
 addEventListener("submit", (event) => {
   if (event.submitter?.formMethod === "dialog" || event.target.method !== "post") return;
+  if ("download" in event.target.dataset) return; // no new page follows
   if (document.body.classList.contains("busy")) event.preventDefault();
   document.body.classList.add("busy");
   setTimeout(() => document.body.classList.remove("busy"), 10_000);
