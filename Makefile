@@ -22,7 +22,7 @@ DEVICE_TESTS = $(shell grep -rL --include='test_*.py' --exclude=test_limits.py l
 	$(addprefix tests/,camera commands doctor features imaging models records screening segmentation web))
 # It cannot run off a Pi; the tests read its source to hold their fake to its signatures.
 PICAMERA2 := picamera2==0.3.36
-DEVICE_TEST_TOOLS := gpiozero hypothesis psutil pydicom pytest scikit-image scikit-learn time-machine
+DEVICE_TEST_TOOLS := fhirclient gpiozero hypothesis psutil pydicom pytest scikit-image scikit-learn time-machine
 DEV_PYTHON := $(shell cat .python-version)
 PI_PYTHON := 3.13
 PI_NUMPY := 2.2.4

@@ -18,9 +18,12 @@ from lesionscope.models.bundle import find_bundle, read_bundle, write_bundle
 from lesionscope.models.manifest import Manifest
 from lesionscope.shapes import parse, plain
 from lesionscope_host.cli import program
+from lesionscope_host.commands.deploy import _check_comparison
 from lesionscope_host.datasets.fingerprints import fingerprint
 from lesionscope_host.datasets.labels import read_datasets
+from lesionscope_host.datasets.loading import load
 from lesionscope_host.evaluation.verdicts import find_verdict
+from lesionscope_host.fleet.pairings import FleetError
 
 REFERS_ALL, CLEARS_ALL = 0, 1
 SUBJECT_LIMITS = ("other", "bare_skin", "wrong_body_part", "wrong_instrument")
@@ -95,6 +98,32 @@ def test_photos_that_either_bundle_learnt_from_are_named_and_decide_nothing(bund
     assert f"overlaps what {read_bundle(old).version} was trained or calibrated on: 24 of 30" in result.stderr
     assert "cannot be decided on 6 photos" in result.stdout
     assert verdict(new, old) is None
+    with pytest.raises(FleetError, match=r"undecided.*needs \d+ more people who need referral and \d+ more"):
+        _check_comparison(new, read_bundle(new).version, read_bundle(old).version, "")
+
+
+def test_a_kiosks_records_give_no_specificity_unless_everyone_was_diagnosed(bundle, drawn, tmp_path):
+    shutil.copytree(drawn, tmp_path / "north" / "skin")
+    (tmp_path / "north" / "pulled.json").write_text("{}")
+    result = run(bundle(REFERS_ALL), tmp_path / "north" / "skin", "--split", "test")
+    caught, cleared, sent_back, rest = result.stdout.split("\n", 3)
+    assert caught.startswith("It referred 100% of") and sent_back.startswith("It sent back 0% of the 6")
+    assert "cannot be had" in cleared and "cannot be had" in result.stderr and "specificity" not in rest
+    found = findings(bundle(CLEARS_ALL), tmp_path / "north" / "skin", "--all-diagnosed")
+    assert found["overall"]["specificity"]["value"] == 1 and found["in_short"][1].startswith(
+        "It cleared 100%"
+    )
+
+
+def test_oral_diagnoses_count_as_abnormal_and_photos_of_no_tongue_apart(drawn, tmp_path):
+    (data := tmp_path / "oral").mkdir()
+    rows = ["leukoplakia,1", "Squamous cell carcinoma,0", "ulcer,0", "normal,1"]
+    lines = [f"{drawn}/images/{number}.jpg,{row}" for number, row in enumerate(rows)]
+    (data / "labels.csv").write_text("\n".join(["image,label,shows_tongue", *lines]))
+    results = findings("mobile", data, "--site", "tongue")["results"]
+    sick = {name: figures["retake_rate_sick"]["n"] for name, figures in results.items()}
+    assert sick == {"oral": 3, "oral, showing a tongue": 1, "oral, showing no tongue": 2}
+    assert {sample.label for sample in load([data], "tongue").samples} == {"abnormal", "normal"}
 
 
 def test_another_photo_of_a_person_that_was_trained_on_is_overlap(bundle, drawn, tmp_path):

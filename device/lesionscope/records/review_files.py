@@ -19,7 +19,7 @@ from lesionscope.causes import N_
 from lesionscope.errors import LesionscopeError
 from lesionscope.records.database import Database
 from lesionscope.records.record import new_uid
-from lesionscope.records.reviews import Opinion, Reviews, Taken
+from lesionscope.records.reviews import Opinion, Reviews
 from lesionscope.shapes import ShapeError, parse_json
 
 MOST_CASES = 100  # in one file
@@ -59,7 +59,7 @@ class CaseFile:
         return b64encode(nonce + self._cipher.encrypt(nonce, json.encode(part), None)).decode()
 
 
-def import_opinions(database: Database, reviews: Reviews, data: bytes) -> tuple[str, Counter[Taken]]:
+def import_opinions(database: Database, reviews: Reviews, data: bytes) -> tuple[str, Counter[str]]:
     """All of a file or none. Returns its reviewer, and what became of the opinions."""
     try:
         returned = parse_json(_Returned, data if len(data) <= MAX_OPINIONS_BYTES else b"")

@@ -93,11 +93,9 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
     for kind in (HTTPException, LesionscopeError):
         app.register_error_handler(kind, _show_error)
     app.register_error_handler(HelperError, _show_device_problem)
-    for module in (clock, printer, stick, power):
+    for module in (clock, printer, stick, power, follow_up, review, programme):
         app.register_blueprint(module.blueprint)
     for module in (visit, camera, records, earlier, setup, accounts, models, storage, doctor, sign_in, api):
-        app.register_blueprint(module.blueprint)
-    for module in (follow_up, review, programme):
         app.register_blueprint(module.blueprint)
 
     templates = app.jinja_env

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from flask import Blueprint, flash, redirect, render_template, request
+from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 
 from lesionscope.records.settings import INTAKE_FIELDS
@@ -10,10 +10,11 @@ from lesionscope.records.tallies import tallies
 from lesionscope.reports.counts import Report
 from lesionscope.shapes import ShapeError, parse_form
 from lesionscope.sites import SITES
-from lesionscope.web.access import Right, audit, needs
+from lesionscope.web.access import Right, needs
 from lesionscope.web.entrance import kiosk
 from lesionscope.web.explaining import with_cause
 from lesionscope.web.forms import Days, filled
+from lesionscope.web.settings_forms import saved
 from lesionscope.web.translation import gettext as _
 
 blueprint = Blueprint("programme", __name__)
@@ -49,6 +50,4 @@ def setup() -> ResponseReturnValue:
     except ShapeError as error:
         flash(with_cause(_("Nothing was saved. Check the values."), error), "problem")
         return render_template("setup/programme.html", further=further), 400
-    audit("changed_settings", request.path)
-    flash(_("Saved."))
-    return redirect(request.path, 303)
+    return saved()

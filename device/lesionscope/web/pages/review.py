@@ -1,20 +1,20 @@
 """The review queue: on the kiosk's pages, and as a file that goes out and comes back."""
 
 from base64 import b64encode
-from collections.abc import Iterator
 from datetime import date
+from itertools import chain
 from pathlib import Path
 
 from flask import (
     Blueprint,
     Response,
     abort,
+    copy_current_request_context,
     current_app,
     flash,
     redirect,
     render_template,
     request,
-    stream_template,
     url_for,
 )
 from flask.typing import ResponseReturnValue
@@ -26,8 +26,9 @@ from lesionscope.records.review_files import MOST_CASES, ROUNDS, CaseFile, Opini
 from lesionscope.records.reviews import Case, Opinion
 from lesionscope.shapes import parse_form
 from lesionscope.web import words
-from lesionscope.web.access import Right, actor, audit, needs
+from lesionscope.web.access import Right, actor, audit, needs, who_and_where
 from lesionscope.web.entrance import kiosk
+from lesionscope.web.locked_screen import sent_file
 from lesionscope.web.translation import gettext as _
 from lesionscope.web.uploads import takes_an_upload
 
@@ -102,39 +103,45 @@ def make_file() -> ResponseReturnValue:
         )
         return redirect(url_for("review.queue"), 303)
     file, static = CaseFile(kiosk.database, reviewer, passphrase), Path(current_app.static_folder or "")
-    page = stream_template(
+    mark, who = new_uid(), who_and_where()
+    before, after = render_template(
         "review/file.html",
         file=file,
         rounds=ROUNDS,
-        cases=_sealed_cases(file, visits),
+        place_of_cases=mark,
         source=lambda name: (static / name).read_text(),
-    )
+    ).split(mark)
+
+    @copy_current_request_context  # a USB stick is written from another thread
+    def sealed_case(visit: str) -> str:
+        if not (case := kiosk.reviews.case(visit)):
+            return ""
+        kiosk.audit.write(*who, "exported", f"review {_numbers(case)}")
+        page = render_template("review/case.html", case=case, photo_url=_inline)
+        sealed = file.sealed({"visit": visit, "basis": case.standing.basis, "html": page})
+        return f'<script type="text/plain" class="sealed">{sealed}</script>\n'
+
+    # One case at a time, so that a file of any size takes the memory of one.
+    parts = chain([before], map(sealed_case, visits), [after])
     disposition = f"attachment; filename=cases-{date.today()}.html"
-    return Response(page, mimetype="text/html", headers={"Content-Disposition": disposition})
+    return Response(parts, mimetype="text/html", headers={"Content-Disposition": disposition})
 
 
 @blueprint.post("/opinions")
 @needs(Right.MANAGE)
 @takes_an_upload
 def take_file() -> ResponseReturnValue:
+    file, _name = sent_file("opinions", ".json", url_for("review.queue"))
     try:
-        reviewer, taken = import_opinions(kiosk.database, kiosk.reviews, request.files["opinions"].read())
+        reviewer, taken = import_opinions(kiosk.database, kiosk.reviews, file.read())
     except OpinionsError as error:
         flash(_(str(error)), "problem")
     else:
         audit("imported_opinions", f"{reviewer}: {taken['added']}")
         for name, text in words.OPINIONS_TAKEN.items():
-            if taken[name] or name == "added":  # type: ignore[index]
-                flash(f"{_(text)}: {taken[name]}", "message" if name == "added" else "problem")  # type: ignore[index]
+            if taken[name] or name == "added":
+                flash(f"{_(text)}: {taken[name]}", "message" if name == "added" else "problem")
     return redirect(url_for("review.queue"), 303)
-
-
-def _sealed_cases(file: CaseFile, visits: list[str]) -> Iterator[str]:
-    """One at a time, so that a file of any size takes the memory of one case."""
-    for case in filter(None, map(kiosk.reviews.case, visits)):
-        audit("exported", f"review {_numbers(case)}")
-        page = render_template("review/case.html", case=case, photo_url=_inline)
-        yield file.sealed({"visit": case.standing.visit.uid, "basis": case.standing.basis, "html": page})
 
 
 def _inline(record: Record) -> str:
