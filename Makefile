@@ -32,7 +32,7 @@ UV := $(TOOLS)/bin/uv --quiet
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run install test test-long test-arm test-deploy test-devices lint lock models method-models reproduce
-.PHONY: bench bench-models bench-scenes bench-methods bench-firefly bench-files bench-kiosk bench-server bench-training
+.PHONY: bench bench-models bench-scenes bench-methods bench-firefly bench-files bench-kiosk bench-programme bench-server bench-training
 
 run: $(DEVICE)/.ready
 	$(DEVICE)/bin/lesionscope serve $(ARGS)
@@ -113,6 +113,9 @@ bench-files: $(DEV)/.ready
 
 bench-kiosk: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/kiosk.py $(ARGS)
+
+bench-programme: $(DEV)/.ready
+	$(DEV)/bin/python tests/benchmarks/programme.py $(ARGS)
 
 bench-server: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/server.py

@@ -31,7 +31,8 @@ FAULTS = """(mustFit) => {
     }
     for (const part of document.querySelectorAll("main *, nav *")) {
         const {left, right, width} = part.getBoundingClientRect();
-        if (!width || !part.checkVisibility() || part.closest("svg, select, .timeline, .scrolls > *")) continue;
+        if (!width || !part.checkVisibility()) continue;
+        if (part.closest("svg, select, .timeline, .scrolls > *")) continue;
         if (left < -1 || right > innerWidth + 1) faults.push("off the side: " + name(part));
         const texts = [...part.childNodes].filter((node) => node.nodeType === 3 && node.data.trim());
         const isCut = texts.length && part.clientWidth && part.scrollWidth > part.clientWidth + 1;

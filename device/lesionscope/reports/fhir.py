@@ -28,7 +28,7 @@ def fhir_bundle(standing: Standing, contact: Mapping[str, str], clinic_name: str
 
     subject = {"subject": {"reference": f"urn:uuid:{id_of('patient')}"}}
     of_visit = subject | {"encounter": {"reference": f"urn:uuid:{id_of('encounter')}"}}
-    resources = {
+    resources: dict[str, Json] = {
         "patient": {
             "resourceType": "Patient",
             "identifier": first.person_code and [{"system": f"{_OURS}person", "value": first.person_code}],
@@ -45,7 +45,8 @@ def fhir_bundle(standing: Standing, contact: Mapping[str, str], clinic_name: str
             "serviceProvider": clinic_name and {"display": clinic_name},
             **subject,
         },
-    } | {name: resource | of_visit for name, resource in _findings(standing)}
+        **{name: resource | of_visit for name, resource in _findings(standing)},
+    }
     entries = [
         {
             "fullUrl": f"urn:uuid:{id_of(name)}",

@@ -43,7 +43,7 @@ class Evidence(Struct, frozen=True):
             return cls(view, model, Cause.NO_PHOTO)
         spot, problem = assessment.gravest, assessment.problem
         site = SITES[model.site]
-        if view in site.further_views and problem in (mistake.cause for mistake in site.mistakes):
+        if view in site.further_views and any(one.cause is problem for one in site.mistakes):
             problem = None  # the check of the subject does not know this view either
         return cls(
             view, model, problem, spot.risk, spot.over_threshold, spot.unfamiliar, second_opinion_refers
@@ -204,7 +204,8 @@ def _triaged(spot: SpotFacts, reported: Reported) -> Iterator[Decision]:
         decision = triage(
             photo.assessment, reported, History(referred, failures), photo.second_opinion_refers
         )
-        if decision.outcome == "no_warning_signs" and photo.view in SITES[spot.site].further_views:
+        found_nothing = decision.cause in (SITES[spot.site].cleared, Cause.REFERRED_EARLIER)
+        if found_nothing and not photo.problem and photo.view in SITES[spot.site].further_views:
             decision = Decision("refer", Cause.NOT_VALIDATED)
         referred |= decision.outcome == "refer"
         yield decision

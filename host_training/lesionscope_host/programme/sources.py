@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import IO
 
 from msgspec import DecodeError, json
 
@@ -38,16 +39,21 @@ class Source:
 
     def _lines(self) -> Iterator[bytes]:
         try:
-            path = self.path if self.paired_as else zipfile.Path(self.path, MEMBER)
-            if not path.exists():
-                raise ReportError(
-                    f"{self.path}: it has no counts; export again from release 0.3.0 or later, "
-                    "with no filter but the dates"
-                )
-            with path.open("rb") as file:
+            with self._opened() as file:
                 yield from iter(lambda: file.readline(_LONGEST_LINE), b"")
+        except KeyError as error:
+            raise ReportError(
+                f"{self.path}: it has no counts; export again from release 0.3.0 or later, "
+                "with no filter but the dates"
+            ) from error
         except ZIP_ERRORS as error:
             raise ReportError(f"{self.path}: not a kiosk's ZIP export, or cut short or damaged") from error
+
+    def _opened(self) -> IO[bytes]:
+        if self.paired_as:
+            return self.path.open("rb")
+        with zipfile.ZipFile(self.path) as export:  # an open member keeps the file open
+            return export.open(MEMBER)
 
     def _decoded[T](self, decoder: json.Decoder[T], line: bytes) -> T:
         try:
