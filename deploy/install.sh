@@ -176,6 +176,10 @@ say_what_is_next() {
         [[ -z $country ]] || echo "The hotspot will be '$(</etc/hostname)', with the password $(hotspot_password)"
         echo "To finish: sudo reboot"
     else
+        if [[ $action == upgrade && ! -d $data/keys ]]; then
+            echo "A supervisor must sign in once. That encrypts the photos, and shows a recovery code to write down."
+            echo "If there is none yet, the sign-in page asks for this set-up code: $(setup_code)"
+        fi
         echo "Done. To finish: sudo reboot"
     fi
 }

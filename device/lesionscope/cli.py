@@ -12,6 +12,7 @@ main = Program(
         "models": "lesionscope.commands.models",
         "backup": "lesionscope.commands.backup",
         "restore": "lesionscope.commands.backup",
+        "decrypt": "lesionscope.commands.encryption",
         "users": "lesionscope.commands.accounts",
         "tokens": "lesionscope.commands.accounts",
     },

@@ -3,11 +3,13 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from lesionscope.errors import LesionscopeError
+
+_WIPE_BYTES = 1 << 20
 
 
 class InUseError(LesionscopeError):
@@ -43,6 +45,21 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         move(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def wiped_if_replaced(path: Path) -> Iterator[None]:
+    """Overwrites the old contents afterwards, which would stay readable in the disk's free space."""
+    with ExitStack() as stack:
+        old = None
+        with suppress(OSError):
+            old = stack.enter_context(path.open("r+b"))
+        yield
+        if old and not (status := os.fstat(old.fileno())).st_nlink:
+            for left in range(status.st_size, 0, -_WIPE_BYTES):
+                old.write(bytes(min(left, _WIPE_BYTES)))
+            old.flush()
+            os.fsync(old.fileno())
 
 
 def move(source: Path, target: Path) -> None:

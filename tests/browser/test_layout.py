@@ -238,7 +238,7 @@ def test_the_pages_of_a_kiosk_in_trouble(urls, open_page, kiosk, language):
 def test_the_page_that_claims_a_new_kiosk(urls, open_page, kiosk):
     kiosk.database.query("DELETE FROM users")
     inspector = Inspector(open_page(urls.network), "en")
-    inspector.look("claim", must_fit=())
+    inspector.look("claim", must_fit=["kiosk"])
     assert inspector.faults == []
 
 
@@ -255,9 +255,15 @@ def test_the_pages_of_an_installed_kiosk(urls, open_page, kiosk, tmp_path, langu
     look("start-installed")
     click("[href$=shut-down]")
     look("shut-down")
+    page.goto("/recover")
+    look("recover")
     page.goto("/records/1/slip")
     inspector.sign_in()
     look("slip-no-printer")
+    page.goto("/setup")
+    look("setup-recovery-code", must_fit=())
+    click("[name=written]")
+    look("setup-encryption")
     page.goto("/setup/clock")
     look("setup-clock")
     page.goto("/setup/printer?search")
@@ -288,6 +294,11 @@ def test_the_pages_of_an_installed_kiosk(urls, open_page, kiosk, tmp_path, langu
     page.goto("/setup/models")
     click("#skin [name=stick] >> nth=0")
     look("setup-choose-file")
+    page.goto("/setup/programme")
+    look("setup-programme", must_fit=())
+    if language == "es":  # it takes seconds
+        page.goto("/setup/doctor")
+        look("setup-doctor", must_fit=())
     assert inspector.faults == []
 
 

@@ -175,6 +175,9 @@ def test_the_pages_of_a_programme(urls, open_page, kiosk, people, language):
     assert {"age": "47", "areca": "yes"}.items() <= mouth.answers.items()
     page.goto("/setup/programme")
     inspector.sign_in()
+    inspector.look("setup-programme-with-code", must_fit=(), devices=["kiosk"])
+    kiosk.database.vault.confirm_code()
+    page.reload()
     inspector.look("setup-programme", devices=SMALL_SCREENS)
     pages = {"follow-up": "/referrals", "referral": f"/referrals/{people[1]['visit']}", "queue": "/review"}
     for name, path in (pages | {"case": f"/review/cases/{mouth.visit}", "report": "/report"}).items():

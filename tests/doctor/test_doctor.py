@@ -131,3 +131,21 @@ def test_swap_that_reaches_a_disk_is_named(tmp_path, monkeypatch, area, behind_z
         monkeypatch.setattr(machine, name, tmp_path / name)
         (tmp_path / name).write_text(text)
     assert machine.check_swap().state == state
+
+
+@pytest.mark.parametrize("encrypted", [False, True])
+def test_missing_and_changed_photos_are_found_without_a_secret(doctor, tmp_path, encrypted):
+    with staged_kiosk(data := tmp_path / "data") as kiosk:
+        if encrypted:
+            add_staff(kiosk)
+            Visitor(create_app(kiosk), "supervisor")
+        for record in (records := [a_record() for _ in range(5)]):
+            kiosk.store.add(record, b"a photo " * 99)
+    assert doctor("--camera", "practice")["Photos"] == ("ok", "5, of which 5 were read")
+    gone, flipped, swapped, cut, sound = (next(data.glob(f"photos/*/{one.uid}.jpg")) for one in records)
+    gone.unlink()
+    flipped.write_bytes(bytes(byte ^ (at == 300) for at, byte in enumerate(flipped.read_bytes())))
+    swapped.write_bytes(sound.read_bytes())
+    cut.write_bytes(cut.read_bytes()[:400])
+    state, detail = doctor("--camera", "practice")["Photos"]
+    assert state == "problem" and "1 missing and 3 changed, such as of records 1 2 3 4" in detail

@@ -29,14 +29,14 @@ def staged_kiosk(folder, camera=None, models=None, system=None):
 
 
 @cache
-def _quick_hash():
+def _quick_hash(name):
     return generate_password_hash(PASSWORD, "pbkdf2:sha256:1")
 
 
 def add_staff(kiosk):
     """One user of each role, named after it. Their hash is a cheap one, to keep the tests quick."""
     for role in ROLES:
-        kiosk.database.query("INSERT INTO users VALUES (?, ?, ?)", (role, role, _quick_hash()))
+        kiosk.database.query("INSERT INTO users VALUES (?, ?, ?)", (role, role, _quick_hash(role)))
 
 
 def stored(kiosk):

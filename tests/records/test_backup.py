@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from kiosk_support.clients import Visitor
-from kiosk_support.kiosks import a_cleared_record, a_record, add_staff, staged_kiosk, stored
+from kiosk_support.kiosks import PASSWORD, a_cleared_record, a_record, add_staff, staged_kiosk, stored
 from lesionscope.cli import main
 from lesionscope.models.installed import Installed
 from lesionscope.records.backups import archive
@@ -69,6 +69,7 @@ def add(kiosk, code):
 
 def everything(folder):
     with staged_kiosk(folder) as kiosk:
+        kiosk.database.vault.unlock_with_any(PASSWORD)  # if a supervisor has signed in
         return [(replace(record, revision=0), kiosk.store.photo(record)) for record in stored(kiosk)]
 
 

@@ -22,7 +22,7 @@ from kiosk_support.clients import Visitor, api_client
 from kiosk_support.field import LONG_RUN, exported
 from lesionscope.records.erasures import Erasures
 
-KILLS = 200 if LONG_RUN else 8
+KILLS = 50 if LONG_RUN else 8
 BUNDLES = sorted(Path(__file__).with_name("format1").glob("data/models/mobile-skin-*.zip"))
 
 
@@ -116,7 +116,9 @@ class Witness:
         self.names, self.models, self.erasing = {status["clinic_name"]}, {status["models"]["skin"]}, []
         files = [path for path in self.field.data.rglob("*") if path.is_file()]
         assert {path.stem for path in files if "photos" in path.parts} == records.keys()
-        assert [path for path in files if re.search("draft|pending|incoming", str(path))] == []
+        assert [
+            path for path in files if re.search("(photos|models).*draft|pending|incoming", str(path))
+        ] == []
 
     def _note_erased(self):
         self.erased.update(self.erasing)

@@ -20,7 +20,7 @@ ANYONE = {"stranger"} | ADMITTED
 
 # Written out, and not read from the app, so that a changed or new route must be changed here too.
 WHO_MAY = {
-    "GET POST /sign-in": ANYONE,
+    "GET POST /sign-in /recover": ANYONE,
     "GET /static/base.css /static/icon.svg": ANYONE,
     "GET / /records/erased": ADMITTED,
     "GET /camera/preview.mjpg /camera/status /camera/check": WATCHERS,
@@ -46,6 +46,7 @@ WHO_MAY = {
     "GET POST /records/1/erase /setup /setup/camera /setup/colour /setup/scale": SUPERVISOR,
     "GET POST /setup/users /setup/users/password /setup/tokens /setup/models /setup/storage": SUPERVISOR,
     "GET POST /setup/clock /setup/printer /setup/stick /setup/stick/backup /setup/stick/restore": SUPERVISOR,
+    "GET POST /setup/encryption": SUPERVISOR,
     "GET /setup/printer/test /setup/stick/done": SUPERVISOR,
     "GET /api/v1/models/skin /api/v1/models/skin/bundle.zip": READERS,
     "PUT /api/v1/models/skin": SUPERVISOR,

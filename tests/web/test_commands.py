@@ -37,7 +37,12 @@ def listening(process):
 def test_users_are_added_changed_and_removed(run, tmp_path):
     assert run("users add Chief --role supervisor", "first one\nfirst one\n").exit_code == 0
     assert run("users add aide --role viewer --password-stdin", "second one\r\n").exit_code == 0
-    assert run("users password chief --password-stdin", "\ufeffthird one\n").exit_code == 0
+    assert (
+        run(
+            "users password chief --password-stdin --unlock-stdin", "\ufeffthird one\nfirst one\r\n"
+        ).exit_code
+        == 0
+    )
     accounts = Accounts(Database(tmp_path))
     assert accounts.check_password("aide", "second one") and accounts.check_password("chief", "third one")
     assert not accounts.check_password("chief", "first one")

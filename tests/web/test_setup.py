@@ -41,6 +41,7 @@ def test_settings_and_calibrations_survive_a_restart_and_belong_to_their_camera(
         assert "Acuda a consulta" in page and "&lt;b&gt;Río" in page and "Ward &lt;i&gt;5" in page
         worker.post("/visit/next", wish="retake")
         worker.upload(encoded(drawing()))
+        Visitor(create_app(restarted), "supervisor")  # whose key opens the photos
         captured, uploaded = stored(restarted)
         photo = np.asarray(Image.open(io.BytesIO(restarted.store.photo(captured))), int)
         assert photo.shape == (640, 480, 3) and np.abs(photo - 230).max() <= 1

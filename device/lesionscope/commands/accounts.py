@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from lesionscope.commands.data_folder import data_dir_option, log_action, read_secret
+from lesionscope.commands.encryption import finish_encrypting, unlock, unlock_option
 from lesionscope.records.accounts import ROLES, Accounts, Kind
 from lesionscope.records.database import Database
 
@@ -30,32 +31,38 @@ def tokens() -> None:
 @click.argument("name")
 @_role_option
 @_password_option
+@unlock_option
 @data_dir_option
-def add_user(name: str, role: str, password_stdin: bool, data_dir: Path) -> None:
+def add_user(name: str, role: str, password_stdin: bool, unlock_stdin: bool, data_dir: Path) -> None:
     """Add a person."""
-    with _changing(data_dir, "added_account", f"users: {name}") as accounts:
-        user = accounts.add_user(name, role, read_secret("Password", password_stdin))
+    password = read_secret("Password", password_stdin)
+    with _adding(data_dir, f"users: {name}", unlock_stdin) as accounts:
+        user = accounts.add_user(name, role, password)
     click.echo(f"Added {user.name} as {role}.")
 
 
 @users.command("password")
 @click.argument("name")
 @_password_option
+@unlock_option
 @data_dir_option
-def set_password(name: str, password_stdin: bool, data_dir: Path) -> None:
+def set_password(name: str, password_stdin: bool, unlock_stdin: bool, data_dir: Path) -> None:
     """Set a new password, which signs the person out everywhere."""
-    with _changing(data_dir, "changed_password", f"users: {name}") as accounts:
-        accounts.set_password(name, read_secret("Password", password_stdin))
+    password = read_secret("Password", password_stdin)
+    with _changing(data_dir, "changed_password", f"users: {name}") as database:
+        unlock(database, unlock_stdin)
+        Accounts(database).set_password(name, password)
     click.echo("Password changed.")
 
 
 @tokens.command("add")
 @click.argument("name")
 @_role_option
+@unlock_option
 @data_dir_option
-def add_token(name: str, role: str, data_dir: Path) -> None:
+def add_token(name: str, role: str, unlock_stdin: bool, data_dir: Path) -> None:
     """Make a token and print it. It cannot be shown again."""
-    with _changing(data_dir, "added_account", f"tokens: {name}") as accounts:
+    with _adding(data_dir, f"tokens: {name}", unlock_stdin) as accounts:
         click.echo(accounts.add_token(name, role))
 
 
@@ -71,7 +78,8 @@ def _add_list_and_remove(group: click.Group, kind: Kind) -> None:
     @click.argument("name")
     @data_dir_option
     def remove(name: str, data_dir: Path) -> None:
-        with _changing(data_dir, "removed_account", f"{kind}: {name}") as accounts:
+        with _changing(data_dir, "removed_account", f"{kind}: {name}") as database:
+            accounts = Accounts(database)
             ended, remaining = accounts.remove(kind, name), accounts.tokens_of("")
         click.echo(f"Removed {name}.")
         if ended:
@@ -87,7 +95,17 @@ _add_list_and_remove(tokens, "tokens")
 
 
 @contextmanager
-def _changing(data_dir: Path, action: str, subject: str) -> Iterator[Accounts]:
+def _changing(data_dir: Path, action: str, subject: str) -> Iterator[Database]:
     with closing(Database(data_dir)) as database:
-        yield Accounts(database)
+        yield database
         log_action(database, action, subject)
+        finish_encrypting(database)
+
+
+@contextmanager
+def _adding(data_dir: Path, subject: str, unlock_stdin: bool) -> Iterator[Accounts]:
+    with _changing(data_dir, "added_account", subject) as database:
+        unlock(database, unlock_stdin, required=False)
+        yield Accounts(database)
+        if database.vault.is_locked:
+            click.echo("It has no key to the photos yet. A supervisor must sign in once first.", err=True)

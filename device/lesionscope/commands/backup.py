@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from lesionscope.commands.data_folder import data_dir_option, log_action, read_secret
+from lesionscope.commands.encryption import finish_encrypting, unlock, unlock_option
 from lesionscope.files import InUseError
 from lesionscope.records.backups.archive import BackupError
 from lesionscope.records.backups.contents import read_backup
@@ -26,13 +27,16 @@ _passphrase_option = click.option(
 @click.command()
 @click.argument("file", type=_FILE)
 @_passphrase_option
+@unlock_option
 @data_dir_option
-def backup(file: Path, passphrase_stdin: bool, data_dir: Path) -> None:
+def backup(file: Path, passphrase_stdin: bool, unlock_stdin: bool, data_dir: Path) -> None:
     """Write an encrypted copy of the records, photos, settings, accounts and models to a new FILE."""
     if not (data_dir / FILE).exists():
         raise BackupError(f"{data_dir}: no kiosk keeps its records here; name the folder with --data-dir")
     with closing(Database(data_dir)) as database:
-        made = make_backup(database, file, read_secret("Passphrase", passphrase_stdin))
+        passphrase = read_secret("Passphrase", passphrase_stdin)
+        unlock(database, unlock_stdin)
+        made = make_backup(database, file, passphrase)
         log_action(database, "backed_up")
     click.echo(
         f"Wrote {file}: {made.records} records, {made.photos} photos. Nothing opens it but the passphrase."
@@ -106,3 +110,4 @@ def restore(
         choices = Choices("(command line)", told, accounts, settings or None)
         for line in restore_backup(contents, database, choices, before_renumbering):
             click.echo(line)
+        finish_encrypting(database)

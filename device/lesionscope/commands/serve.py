@@ -90,6 +90,8 @@ def serve(
             lines.append(f"Certificate (SHA-256): {fingerprint(data_dir)}")
         if not kiosk.accounts.has_supervisor():
             lines.append(f"Set-up code: {kiosk.setup_code}  (the sign-in page asks for it, once)")
+        elif not database.vault.keyring.public:
+            lines.append("Photos are not encrypted yet. A supervisor must sign in once first.")
         release_free_memory()
         click.echo("\n".join([*lines, f"Kiosk:    http://127.0.0.1:{screen_port}/  (Ctrl+C stops it)"]))
         start_watchdog(kiosk, screen_port, stopping := threading.Event())

@@ -6,6 +6,7 @@ from pathlib import Path
 from lesionscope.doctor import machine, storage
 from lesionscope.doctor.finding import Finding
 from lesionscope.doctor.models import Times, check_models
+from lesionscope.doctor.photos import check_photos
 from lesionscope.records.clock_note import read_note
 
 
@@ -20,7 +21,7 @@ class Report:
         return sorted(stages, key=lambda stage: stage == "total")
 
 
-def examine(data_folder: Path, camera: Finding) -> Report:
+def examine(data_folder: Path, camera: Finding, photo_seconds: float = float("inf")) -> Report:
     records, last_record = storage.check_records(data_folder)
     models, times = check_models(data_folder)
     clock = read_note(data_folder)
@@ -30,6 +31,7 @@ def examine(data_folder: Path, camera: Finding) -> Report:
         *models,
         storage.check_disk(data_folder),
         records,
+        *check_photos(data_folder, photo_seconds),
         storage.check_backup(data_folder),
         machine.check_swap(),
         machine.check_clock(last_record, bool(clock and clock.believed)),

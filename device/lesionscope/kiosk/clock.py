@@ -43,7 +43,8 @@ class Clock:
 
     def catch_up(self) -> None:
         """At start-up: a clock that forgot the time goes on from when it was last noted."""
-        if self._system and self._note.seconds > time.time() + _JUMP_SECONDS and not is_set_from_network():
+        is_behind = self._note.seconds > time.time() + _JUMP_SECONDS
+        if self._system and is_behind and not (is_set_from_network() or self._keeps_time()):
             self._system.set_clock(datetime.fromtimestamp(self._note.seconds))
 
     def tick(self) -> None:

@@ -18,6 +18,7 @@ from lesionscope.camera.protocol import Camera
 from lesionscope.camera.white_card import ColourLock
 from lesionscope.kiosk.active_models import ActiveModels
 from lesionscope.kiosk.clock import Clock
+from lesionscope.kiosk.encrypting import Encrypting
 from lesionscope.kiosk.expiring import Expiring
 from lesionscope.kiosk.housekeeping import Housekeeper
 from lesionscope.kiosk.open_visits import OpenVisits
@@ -64,6 +65,7 @@ class Kiosk:
         self.visits = OpenVisits(database, self.store, self.audit, self.screen_idle_seconds)
         self.steps = Steps(screeners, self.feed, lambda: self.calibration)
         self.clock, self.printing = Clock(database, system), Printing(system)
+        self.encrypting = Encrypting(database, self.accounts, self.audit)
         self.stick = Stick(system) if system else None
         chores = (
             self.reload_settings,
@@ -71,6 +73,7 @@ class Kiosk:
             self.clock.tick,
             self._erase_old,
             self._tend_devices,
+            self.encrypting.carry_on,
         )
         self.housekeeper = Housekeeper(database, self.store, self.audit, chores)
         self._settings_lock = threading.RLock()
@@ -86,11 +89,13 @@ class Kiosk:
         self._apply_framing()
         self.connect_pins()
         with self.housekeeper.working(first=self.visits.resume_all):
+            self.encrypting.start()
             self.feed.start()
             try:
                 yield
             finally:
                 self.feed.stop()
+                self.encrypting.stop()
                 with suppress(StorageError):
                     self.clock.note_time()
 

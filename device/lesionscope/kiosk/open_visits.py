@@ -14,6 +14,7 @@ from lesionscope.kiosk.progress import Progress
 from lesionscope.kiosk.visit import Entrance, Visit
 from lesionscope.records.audit import AuditLog
 from lesionscope.records.database import Database, StorageError
+from lesionscope.records.encryption.vault import LockedError
 from lesionscope.records.record import new_uid
 from lesionscope.records.store import Store
 from lesionscope.records.tallies import count_declined
@@ -89,7 +90,7 @@ class OpenVisits:
         for shot in visit.shots[::-1]:
             if sum(len(other.jpeg or b"") for other in visit.shots) > MAX_HELD_PHOTO_BYTES:
                 break
-            with suppress(StorageError):
+            with suppress(StorageError, LockedError):
                 shot.jpeg = shot.jpeg or self._store.photo(shot.record)
 
     def resume_all(self) -> None:
@@ -157,8 +158,10 @@ class OpenVisits:
             return True
         self._store.save_visit(visit.stored, visit.records, _held_photos(visit), note_progress)
         self.save_failed, visit.contact = False, {}
-        for shot in visit.shots:
-            shot.jpeg = shot.jpeg if shot.record.photo_missing else None
+        # Until someone signs in, the kiosk cannot read back what it has stored.
+        if visit.entrance == "api" or not self._database.vault.is_locked:
+            for shot in visit.shots:
+                shot.jpeg = shot.jpeg if shot.record.photo_missing else None
         return True
 
     def _keep_nothing(self, visit: Visit) -> bool:
@@ -223,4 +226,5 @@ class OpenVisits:
 
 
 def _held_photos(visit: Visit) -> dict[str, bytes]:
-    return {shot.record.uid: shot.jpeg for shot in visit.shots if shot.jpeg}
+    unstored = (shot for shot in visit.shots if not shot.record.id or shot.record.photo_missing)
+    return {shot.record.uid: shot.jpeg for shot in unstored if shot.jpeg}

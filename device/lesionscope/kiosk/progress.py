@@ -77,7 +77,9 @@ class Progress(Struct):
             spot = Spot(number, was.site, was.region, [], was.wanted, was.answers, was.answered)
             spot.referred_by_worker, spot.further_views = was.referred_by_worker, was.further_views
             for record_uid, evidence, second in was.shots:
-                if not ((summary := store.find(record_uid)) and (record := store.get(summary.id))):
+                if not (
+                    (summary := store.find(record_uid)) and (record := store.get(summary.id, sealed=True))
+                ):
                     return None
                 spot.shots.append(Shot(record, evidence, second))
             visit.spots.append(spot)

@@ -22,7 +22,7 @@ class Shot:
     record: Record
     evidence: Evidence
     second: Evidence | None = None  # the second opinion's
-    jpeg: bytes | None = None  # held only until it is stored
+    jpeg: bytes | None = None  # held until it is stored, and can be read back
 
     @classmethod
     def of(

@@ -10,6 +10,7 @@ from typing import Any
 from lesionscope.errors import LesionscopeError
 from lesionscope.files import private_folder
 from lesionscope.records.connections import WAIT_MS, connect, migrate
+from lesionscope.records.encryption.vault import Vault
 from lesionscope.records.room import RESERVE_BYTES, can_write, draw_on_reserve, room_problem
 
 FILE = "kiosk.sqlite"
@@ -45,6 +46,7 @@ class Database:
     def __init__(self, folder: Path, or_stand_in: bool = False) -> None:
         """With `or_stand_in`, an empty, read-only database stands in for one that cannot be read."""
         self.folder, self.path = folder, folder / FILE
+        self.vault = Vault(folder, storage_errors)
         self.damage: str | None = None  # once it is known, nothing more is written
         self.unscrubbed, self._room_to_upgrade = False, 0
         self._lock = threading.RLock()
@@ -170,6 +172,7 @@ class Database:
     def _switch_to(self, connection: sqlite3.Connection) -> None:
         self._connection.close()
         self._connection = connection
+        connection.create_function("opened", 1, self.vault.opened_search_text)
 
     def _is_lost(self) -> bool:
         """SQLite would take it for a new one, and delete its log."""

@@ -12,7 +12,7 @@ from lesionscope.shapes import plain
 from lesionscope.sites import SITES
 
 _CONDITIONS = {
-    "q": "instr(search_text, :q)",
+    "q": "instr(iif(instr(search_text, char(2)), opened(search_text), search_text), :q)",
     "person": "person_key = :person",
     "visit": "records.visit = :visit",
     "spot_uid": "spot_uid = :spot_uid",

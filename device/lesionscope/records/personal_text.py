@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
-from lesionscope.records.visit_tables import Query
+from lesionscope.records.database import Database
 from lesionscope.shapes import ShapeError
 
 CONTACT = ("village", "phone")
@@ -31,14 +31,14 @@ def contact_in(fields: Mapping[str, object]) -> dict[str, str]:
 class PersonalText:
     """Each text belongs to a visit and is erased with it. Its name is one of CONTACT, or an event's uid."""
 
-    def __init__(self, query: Query) -> None:
-        self._query = query
+    def __init__(self, database: Database) -> None:
+        self._query, self._vault = database.query, database.vault
 
     def put(self, visit: str, texts: Mapping[str, str], replace: bool = True) -> None:
         """Inside the caller's transaction."""
         sql = f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO personal_text VALUES (?, ?, ?)"
         for name, text in texts.items():
-            self._query(sql, (visit, name, text))
+            self._query(sql, (visit, name, self._vault.seal_text(text)))
 
     def of_visit(self, visit: str) -> dict[str, str]:
         return self._read("SELECT name, text FROM personal_text WHERE visit = ?", visit)
@@ -53,4 +53,4 @@ class PersonalText:
         return dict.fromkeys(CONTACT, "") | self._read(sql, visit)
 
     def _read(self, sql: str, visit: str) -> dict[str, str]:
-        return {row["name"]: row["text"] for row in self._query(sql, (visit,))}
+        return {row["name"]: self._vault.open_text(row["text"]) for row in self._query(sql, (visit,))}

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from lesionscope.causes import ONLY_THIS_PHOTO
+from lesionscope.records.encryption.sealing import SEALED_TEXT
 from lesionscope.records.timestamps import timestamp
 from lesionscope.sites import SITES
 
@@ -41,6 +42,12 @@ def fold(text: str) -> str:
 def searchable(text: str) -> str:
     """The form in which text is searched: also without accents, and with single spaces."""
     return " ".join(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(text))).split())
+
+
+def search_text(person_code: str, stored_note: str) -> str:
+    """What a search looks through. A note that is sealed stays so."""
+    note = stored_note if SEALED_TEXT.fullmatch(stored_note) else searchable(stored_note)
+    return f"{searchable(person_code)}\n{note}"
 
 
 def near_key(code: str) -> str:

@@ -9,15 +9,16 @@ from datetime import date, timedelta
 
 from lesionscope.records.database import Database
 from lesionscope.records.record import Summary, read_summary
+from lesionscope.records.standing import STAGES
 
 _BATCH = 200
 # A date in the future was given by a wrong clock, so the count alone decides.
-_EXPIRED = """
+_EXPIRED = f"""
     (taken_at < :oldest OR taken_at >= :future)
     AND kiosk_day + :days * (id > :last_record) < :kiosk_day + :days - :keep_days
     AND NOT EXISTS (
-        SELECT 1 FROM visits WHERE visits.id = visit_id AND NOT practice
-        AND visits.referral_status IN ('waiting', 'missed', 'attended')
+        SELECT 1 FROM visits JOIN standings ON standings.visit = visits.uid
+        WHERE visits.id = visit_id AND NOT practice AND stage < {STAGES.index("done")}
     )
 """
 

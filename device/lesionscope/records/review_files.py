@@ -45,11 +45,13 @@ class CaseFile:
     """
 
     def __init__(self, database: Database, reviewer: str, passphrase: str) -> None:
+        database.vault.require_unlocked()  # a stream could not say so later
         salt, uid, key = secrets.token_bytes(16), new_uid(), AESGCM.generate_key(256)
         typed = unicodedata.normalize("NFKC", passphrase).strip().encode()
         self._cipher = AESGCM(PBKDF2HMAC(hashes.SHA256(), 32, salt, ROUNDS).derive(typed))
         with database.transaction():
-            database.query("INSERT INTO review_files VALUES (?, ?, ?)", (uid, reviewer, key.hex()))
+            row = uid, reviewer, database.vault.seal_text(key.hex())
+            database.query("INSERT INTO review_files VALUES (?, ?, ?)", row)
         self.salt = b64encode(salt).decode()
         self.about = self.sealed({"file": uid, "key": key, "reviewer": reviewer})
 
@@ -67,9 +69,10 @@ def import_opinions(database: Database, reviews: Reviews, data: bytes) -> tuple[
         if not rows:
             raise OpinionsError(N_("These opinions are on another kiosk’s cases. Import them there."))
         [(reviewer, key)], sealed = rows, returned.sealed
-        text = AESGCM(bytes.fromhex(key)).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
+        cipher = AESGCM(bytes.fromhex(database.vault.open_text(key)))
+        text = cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
         opinions = parse_json(list[Opinion], text)
-    except (ShapeError, InvalidTag) as error:
+    except (ShapeError, InvalidTag, ValueError) as error:
         raise OpinionsError(N_("That is not a file of opinions, or it is damaged.")) from error
     with database.transaction():
         return reviewer, Counter(reviews.take(opinion, reviewer) for opinion in opinions)

@@ -22,7 +22,7 @@ from lesionscope.records.record import (
     new_uid,
     read_record,
     read_summary,
-    searchable,
+    search_text,
 )
 from lesionscope.records.referral import EVENT_OF_STATUS, Event
 from lesionscope.records.standing import Standing
@@ -45,9 +45,9 @@ _DECISION = """
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._photos = PhotoFiles(database.folder)
+        self._photos = PhotoFiles(database.vault)
         self._visits = VisitTables(database.query)
-        self.personal_text = PersonalText(database.query)
+        self.personal_text = PersonalText(database)
 
     def settle_photos(self) -> None:
         """Finish what a power cut interrupted. Call it before anything else writes."""
@@ -140,10 +140,10 @@ class Store:
     def update(self, record_id: int, **changes: Any) -> None:
         """Changes only the named fields, so a visit and a supervisor cannot undo each other's work."""
         with self._database.transaction():
-            record = self.get(record_id)
+            record = self.get(record_id, sealed="note" not in changes or self._database.vault.is_locked)
             if record is None or all(getattr(record, name) == value for name, value in changes.items()):
                 return
-            row = self._row(record := replace(record, **changes))
+            row = self._row(record := self._sealed(replace(record, **changes)))
             assignments = ", ".join(f"{name} = :{name}" for name in row if name != "id")
             self._database.query(f"UPDATE records SET {assignments} WHERE id = :id", row)
             self._database.query("UPDATE details SET json = ? WHERE id = ?", (_details(record), record_id))
@@ -163,7 +163,9 @@ class Store:
                 change = (number + step, self._next_revision(), number)
                 self._database.query("UPDATE records SET id = ?, revision = ? WHERE id = ?", change)
                 self._database.query("UPDATE details SET id = ? WHERE id = ?", (number + step, number))
-            self._visits.renumber({record.visit for number in numbers if (record := self.get(number + step))})
+            self._visits.renumber(
+                {record.visit for number in numbers if (record := self.get(number + step, sealed=True))}
+            )
 
     def review(self, record: Record, changes: Mapping[str, str], who: str, whole_visit: bool = False) -> None:
         """A new status or diagnosis becomes an event. The status is of the record's spot, or of its visit."""
@@ -220,10 +222,12 @@ class Store:
         """Those of a visit's referral, oldest first."""
         return self._visits.events(visit)
 
-    def get(self, record_id: int) -> Record | None:
+    def get(self, record_id: int, sealed: bool = False) -> Record | None:
+        """With `sealed`, its note is as it is stored, which needs no key."""
         sql = f"SELECT *, {_DECISION} FROM records JOIN details USING (id) WHERE id = ?"
         rows = self._database.query(sql, (record_id,))
-        return self._read(read_record, rows[0]) if rows else None
+        record = self._read(read_record, rows[0]) if rows else None
+        return self._opened(record) if record and not sealed else record
 
     def find(self, uid: str) -> Summary | None:
         rows = self._database.query(f"SELECT *, {_DECISION} FROM records WHERE uid = ?", (uid,))
@@ -243,7 +247,7 @@ class Store:
     def records(self, filters: Filters) -> Iterator[Record]:
         """Newest first, a batch at a time, so that a long export holds neither memory nor the database."""
         while rows := self._select("records CROSS JOIN details USING (id)", filters, _BATCH):
-            yield from (self._read(read_record, row) for row in rows)
+            yield from (self._opened(self._read(read_record, row)) for row in rows)
             filters = replace(filters, before=rows[-1]["id"])
 
     def of_person(self, record: Summary) -> list[Summary]:
@@ -290,6 +294,13 @@ class Store:
         sql = f"SELECT *, {_DECISION} FROM {tables} WHERE {condition} ORDER BY records.id DESC LIMIT :limit"
         return self._database.query(sql, values | {"limit": limit})
 
+    def _sealed(self, record: Record) -> Record:
+        return replace(record, note=self._database.vault.seal_text(record.note))
+
+    def _opened(self, record: Record) -> Record:
+        record.note = self._database.vault.open_text(record.note)
+        return record
+
     def _settle(self, uid: str) -> None:
         self._photos.settle(uid, keep=self.has(uid))
 
@@ -317,7 +328,7 @@ class Store:
 
     def _insert(self, record: Record, kiosk_day: int | None = None) -> None:
         day = self._database.state("kiosk_day") if kiosk_day is None else kiosk_day
-        row = self._row(record) | {"id": record.id or None, "kiosk_day": day}
+        row = self._row(record := self._sealed(record)) | {"id": record.id or None, "kiosk_day": day}
         values = ", ".join(f":{name}" for name in row)
         insert = f"INSERT INTO records ({', '.join(row)}) VALUES ({values}) RETURNING id"
         record_id = self._database.query(insert, row)[0][0]
@@ -351,7 +362,7 @@ class Store:
         return {name: getattr(record, name) for name in COLUMNS} | {
             "revision": self._next_revision(),
             "person_key": fold(record.person_code),
-            "search_text": f"{searchable(record.person_code)}\n{searchable(record.note)}",
+            "search_text": search_text(record.person_code, record.note),
         }
 
 

@@ -112,6 +112,7 @@ def sign_in(user: Account) -> None:
     entrance.sign_ins.put(session["sign_in"], user)
     g.actor = Actor(user.role, user.name)
     audit("signed_in")
+    kiosk.encrypting.start()
 
 
 def clear_session() -> None:

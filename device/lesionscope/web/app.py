@@ -13,6 +13,7 @@ from lesionscope.errors import LesionscopeError
 from lesionscope.kiosk.kiosk import Kiosk
 from lesionscope.kiosk.system import HelperError
 from lesionscope.records.database import StorageError
+from lesionscope.records.encryption.vault import LockedError
 from lesionscope.sites import SITES
 from lesionscope.web import (
     access,
@@ -30,7 +31,7 @@ from lesionscope.web import (
 from lesionscope.web.addresses import LOOPBACK_NAMES, network_addresses, own_names
 from lesionscope.web.cookies import UndatedSessions, cookie_key
 from lesionscope.web.entrance import Entrance, entrance
-from lesionscope.web.explaining import device_problem, explained
+from lesionscope.web.explaining import explained
 from lesionscope.web.pages import (
     accounts,
     camera,
@@ -43,6 +44,7 @@ from lesionscope.web.pages import (
     printer,
     programme,
     records,
+    recovery,
     review,
     setup,
     sign_in,
@@ -92,8 +94,8 @@ def create_app(kiosk: Kiosk, network: bool = False, host_names: tuple[str, ...] 
     app.after_request(locked_screen.download_to_stick)
     for kind in (HTTPException, LesionscopeError):
         app.register_error_handler(kind, _show_error)
-    app.register_error_handler(HelperError, _show_device_problem)
-    for module in (clock, printer, stick, power, follow_up, review, programme):
+    app.register_error_handler(HelperError, locked_screen.show_device_problem)
+    for module in (clock, printer, stick, power, recovery, follow_up, review, programme):
         app.register_blueprint(module.blueprint)
     for module in (visit, camera, records, earlier, setup, accounts, models, storage, doctor, sign_in, api):
         app.register_blueprint(module.blueprint)
@@ -147,13 +149,11 @@ def _add_headers(response: Response) -> Response:
     return response
 
 
-def _show_device_problem(error: HelperError) -> Response:
-    return make_response(render_template("error.html", message=device_problem(error)), 409)
-
-
 def _show_error(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, detail = error.code or 500, ""
+    elif isinstance(error, LockedError):
+        status, detail = 423, ""
     elif isinstance(error, StorageError):
         _log.error("%s", error)
         status, detail = 507, ""

@@ -1,7 +1,6 @@
 """An installed kiosk's own browser opens and saves no file, and must never show a print dialogue."""
 
 import io
-from contextlib import suppress
 from typing import IO
 
 from flask import Response, abort, make_response, redirect, render_template, request, url_for
@@ -11,6 +10,7 @@ from lesionscope.kiosk import stick
 from lesionscope.kiosk.system import HelperError
 from lesionscope.web.access import actor
 from lesionscope.web.entrance import entrance, kiosk
+from lesionscope.web.explaining import device_problem
 from lesionscope.web.forms import one_of
 from lesionscope.web.uploads import MAX_UPLOAD_BYTES
 
@@ -30,12 +30,17 @@ def download_to_stick(response: Response) -> Response:
         return response
     if request.method == "HEAD" or request.path.startswith("/api/"):
         return response
-    # A stick that is busy says so on that page.
-    with suppress(HelperError):
+    try:
         kiosk.stick.start(
             "export", actor().name, lambda root: stick.save(root, about["filename"], response.iter_encoded())
         )
+    except HelperError as error:
+        return show_device_problem(error)
     return make_response(redirect(url_for("stick.task"), 303))
+
+
+def show_device_problem(error: HelperError) -> Response:
+    return make_response(render_template("error.html", message=device_problem(error)), 409)
 
 
 def sent_file(field: str, suffix: str, back: str) -> tuple[IO[bytes], str]:

@@ -41,4 +41,6 @@ def notices(kiosk: Kiosk) -> list[str]:
     with suppress(StorageError):
         if is_due(kiosk.database):
             found.add("backup")
+        if not kiosk.database.vault.keyring.public and kiosk.accounts.has_supervisor():
+            found.add("unencrypted")
     return [notice for name, notice in words.PROBLEMS.items() if name in found]

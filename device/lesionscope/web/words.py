@@ -2,6 +2,7 @@
 
 from lesionscope import sites
 from lesionscope.causes import N_, REASONS, Cause
+from lesionscope.records.encryption.vault import LOCKED
 from lesionscope.screening import second_opinion
 
 _SITES = sites.SITES.values()
@@ -205,6 +206,10 @@ ACTIONS = {
     "changed_password": N_("Changed a password"),
     "backed_up": N_("Made a backup"),
     "restored": N_("Restored a backup"),
+    "started_encryption": N_("Started the encryption"),
+    "confirmed_recovery_code": N_("Wrote the recovery code down"),
+    "replaced_recovery_code": N_("Made a new recovery code"),
+    "used_recovery_code": N_("Used the recovery code"),
     "shut_down": N_("Shut the kiosk down"),
     "renumbered": N_("Renumbered the records made before the restore"),
     "set_database_aside": N_("Set a damaged database aside"),
@@ -220,6 +225,7 @@ PROBLEMS = {  # the gravest first
     "model": N_("A model is damaged, so the kiosk is working without it. Tell the supervisor."),
     "set_aside": N_("The records were damaged, and some may be missing. Tell the supervisor."),
     "disk_low": N_("The storage is nearly full. Tell the supervisor."),
+    "unencrypted": N_("Photos are not encrypted yet. A supervisor must sign in once first."),
     "clock": N_("The date may be wrong. A supervisor can check it under Set-up, Clock."),
     "backup": N_("A backup is due. A supervisor can make one under Set-up, Storage."),
 }
@@ -232,6 +238,7 @@ ERRORS = {
     404: N_("There is nothing here. It may have been erased."),
     410: N_("That visit has ended. Start a new one."),
     413: N_("That is too large. A file may have up to 64 MB."),
+    423: LOCKED,
     429: N_("That is too many uploads in a minute. Try again in a moment."),
     500: N_("Something went wrong in the kiosk. Try again."),
     503: N_("The kiosk or its camera is busy. Try again in a moment."),

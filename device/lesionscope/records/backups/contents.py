@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from lesionscope.records import erasures
 from lesionscope.records.backups.archive import Member, read_archive
-from lesionscope.records.backups.making import ABOUT, CERTIFICATE
+from lesionscope.records.backups.making import ABOUT, CERTIFICATE, SLOTS
 from lesionscope.records.connections import connect, migrate, reserve_numbers, table_names
 from lesionscope.records.database import storage_errors
+from lesionscope.records.encryption.keyring import Slot
 from lesionscope.records.erasures import Erasures
 
 
@@ -24,6 +27,7 @@ class Contents:
     erased: Erasures = field(default_factory=Erasures)
     certificate: bytes | None = None
     photo_sizes: dict[str, int] = field(default_factory=dict)  # by uid
+    slots: dict[str, Slot] = field(default_factory=dict)  # of its accounts, all empty
     has_models: bool = False
 
     def files(self) -> Iterator[Member]:
@@ -65,6 +69,8 @@ def _take(contents: Contents, name: str, data: bytes) -> None:
             about = json.loads(data)
             contents.made_at = about["made_at"]
             migrate(contents.tables, about["schema"])
+        case [file] if file == SLOTS:
+            contents.slots = msgspec.json.decode(data, type=dict[str, Slot])
         case [file] if file == CERTIFICATE:
             contents.certificate = data
         case [file] if file == erasures.FILE:

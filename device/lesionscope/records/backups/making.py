@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import replace
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 from tqdm import tqdm
 
 from lesionscope.files import locked, whole_file
@@ -14,11 +16,12 @@ from lesionscope.records.backups.archive import BackupError, Member, write_archi
 from lesionscope.records.backups.reminder import LastBackup, note_backup
 from lesionscope.records.connections import schema_version, table_names
 from lesionscope.records.database import Database, StorageError
+from lesionscope.records.encryption.conversion import opened_row
 from lesionscope.records.photos import PhotoFiles
 from lesionscope.records.store import Store
 from lesionscope.records.timestamps import timestamp
 
-ABOUT, CERTIFICATE = "backup.json", "tls.pem"
+ABOUT, CERTIFICATE, SLOTS = "backup.json", "tls.pem", "accounts.json"
 _ROWS_AT_A_TIME = 500
 
 
@@ -35,6 +38,7 @@ def make_backup(database: Database, path: Path, passphrase: str) -> Made:
         raise BackupError(f"{path}: it exists, and a backup replaces nothing; choose another name")
     with suppress(StorageError):  # a card that takes no more writes needs its backup most
         Store(database).agree_on_erasures()
+    database.vault.require_unlocked()
     made = Made()
     try:
         with whole_file(path) as file:
@@ -56,18 +60,22 @@ def _members(database: Database, made: Made) -> Iterator[Member]:
                 continue
             cursor, part = snapshot.execute(f"SELECT * FROM {table}"), 0
             while rows := cursor.fetchmany(_ROWS_AT_A_TIME):
-                yield f"tables/{table}/{(part := part + 1)}.json", json.dumps([*map(tuple, rows)]).encode()
+                opened = [[*opened_row(table, dict(row), database.vault).values()] for row in rows]
+                yield f"tables/{table}/{(part := part + 1)}.json", json.dumps(opened).encode()
         totals = "SELECT count(*), coalesce(max(id), 0) FROM records"
         made.records, made.last_record = snapshot.execute(totals).fetchone()
         with_photo = "SELECT uid, id FROM records WHERE source != 'none' AND NOT photo_missing ORDER BY id"
         numbers = dict(snapshot.execute(with_photo))
+    # Without this kiosk's key, but enough for another to hand its own to these accounts.
+    slots = database.vault.keyring.accounts
+    yield SLOTS, msgspec.json.encode({name: replace(slot, key=None) for name, slot in slots.items()})
     if (folder / CERTIFICATE).exists():
         yield CERTIFICATE, (folder / CERTIFICATE).read_bytes()
     if (models := folder / "models").exists():
         with locked(models):
             for path in (*models.glob("*.zip"), *models.glob("active.json")):
                 yield f"models/{path.name}", path.read_bytes()
-    photos, unread = PhotoFiles(folder), []
+    photos, unread = PhotoFiles(database.vault), []
     for uid in tqdm(numbers, "photos", disable=None, leave=False):
         try:
             jpeg = photos.read(uid)

@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from lesionscope.causes import N_
+from lesionscope.records.accounts import Accounts
 from lesionscope.records.audit import AuditLog
 from lesionscope.records.backups import restoring_setup as setup
 from lesionscope.records.backups.contents import Contents
@@ -43,13 +44,14 @@ def restore_backup(
         records = RecordMerge(backup, database, Erasures.of(folder) | choices.erased | backup.erased)
         yield from records.prepare(choices.who, before_renumbering)
         yield from setup.restore_log(backup, database)
+        yield from setup.restore_access(backup, database, choices.accounts)
+        Accounts(database).start_encryption()  # before any photo is written
         for kind, members in groupby(backup.files(), key=lambda member: member[0].partition("/")[0]):
             if kind == "models":
                 yield from setup.restore_models(backup, folder, members)
             elif kind == "photos":
                 records.add_photos(members)
         yield from records.finish()
-        yield from setup.restore_access(backup, database, choices.accounts)
         yield from setup.restore_settings(backup, database, choices.settings)
         AuditLog(database).write(choices.who, "", "restored", backup.made_at)
     if not is_witnessed:

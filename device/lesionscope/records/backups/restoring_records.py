@@ -13,8 +13,8 @@ from lesionscope.records.backups.contents import Contents
 from lesionscope.records.backups.report import Line
 from lesionscope.records.connections import reserve_numbers
 from lesionscope.records.database import Database
+from lesionscope.records.encryption.sealing import SEALED_TEXT
 from lesionscope.records.erasures import Erasures
-from lesionscope.records.personal_text import PersonalText
 from lesionscope.records.photos import PhotoFiles
 from lesionscope.records.record import DETAILS, LOST_CAUSE, Record, read_record
 from lesionscope.records.referral import Event
@@ -37,9 +37,8 @@ _OUTCOMES = {
 class RecordMerge:
     def __init__(self, backup: Contents, database: Database, erased: Erasures) -> None:
         self._backup, self._database = backup, database
-        self._store, self._photos = Store(database), PhotoFiles(database.folder)
+        self._store, self._photos = Store(database), PhotoFiles(database.vault)
         self._visits = VisitTables.on(backup.tables)
-        self._texts = PersonalText(lambda sql, values: backup.tables.execute(sql, values).fetchall())
         numbers = dict(backup.tables.execute("SELECT uid, id FROM records ORDER BY id"))
         uids = erased.uids | set(self._store.erased_after(-1)) | _others_of(erased.of_whole_people, backup)
         self._erased = Erasures(set(), uids, erased.of_whole_people)
@@ -105,17 +104,18 @@ class RecordMerge:
         visit = self._visits.get(theirs.visit) or self._visits.inferred(theirs.visit)
         events = [one for one in self._visits.events(theirs.visit) if not self._is_of_erased_photo(one)]
         with self._photos.settling():
-            if (here := self._store.find(uid)) and (ours := self._store.get(here.id)):
+            is_locked = self._database.vault.is_locked
+            if (here := self._store.find(uid)) and (ours := self._store.get(here.id, sealed=is_locked)):
                 self._tally[(found := self._compare(ours, theirs))] += 1
                 if found != "changed" and self._store.visit(visit.uid) != visit:
                     self._store.adopt_visit(visit, events)
-                if jpeg and self._photos.read(uid) is None:
+                if jpeg and self._is_lost(uid, jpeg):
                     self._store.put_photo(uid, jpeg)
                     self._tally["photo"] += 1
             elif self._store.was_erased(uid):  # by the running kiosk, a moment ago
                 self._tally["erased"] += 1
             else:
-                number = 0 if self._store.get(theirs.id) else theirs.id
+                number = 0 if self._store.get(theirs.id, sealed=True) else theirs.id
                 day = row["kiosk_day"] - self._days_behind
                 self._store.add(replace(theirs, id=number), jpeg, day, visit, events)
                 self._tally.update(restored=1, no_photo=theirs.has_photo and jpeg is None)
@@ -126,19 +126,28 @@ class RecordMerge:
         for (visit,) in theirs.execute("SELECT DISTINCT visit FROM personal_text"):
             with database.transaction():
                 if self._store.visit(visit):
-                    self._store.personal_text.put(visit, self._texts.of_visit(visit), replace=False)
+                    texts = theirs.execute("SELECT name, text FROM personal_text WHERE visit = ?", (visit,))
+                    self._store.personal_text.put(visit, dict(texts), replace=False)
         with database.transaction():
             for row in theirs.execute("SELECT * FROM declined"):
                 larger = "ON CONFLICT DO UPDATE SET people = max(people, excluded.people)"
                 database.query(f"INSERT INTO declined VALUES (?, ?, ?) {larger}", tuple(row))
-            for row in theirs.execute("SELECT * FROM review_files"):
-                database.query("INSERT OR IGNORE INTO review_files VALUES (?, ?, ?)", tuple(row))
+            for uid, reviewer, key in theirs.execute("SELECT * FROM review_files"):
+                row = uid, reviewer, database.vault.seal_text(key)
+                database.query("INSERT OR IGNORE INTO review_files VALUES (?, ?, ?)", row)
+
+    def _is_lost(self, uid: str, jpeg: bytes) -> bool:
+        if self._database.vault.is_locked:
+            return not self._photos.is_sound(uid)
+        return self._photos.read(uid) != jpeg
 
     def _is_of_erased_photo(self, event: Event) -> bool:
         return event.kind == "diagnosed" and event.record in self._erased.uids
 
     def _compare(self, ours: Record, theirs: Record) -> str:
         of_this_card = ("id", "revision", "spot_uid", "visit_outcome", "grounds")
+        if theirs.note and SEALED_TEXT.fullmatch(ours.note):  # without the key they cannot be compared
+            theirs = replace(theirs, note=ours.note)
         if replace(theirs, **{name: getattr(ours, name) for name in of_this_card}) == ours:
             return "same"
         # Details from before a later answer would give the outcome a wrong reason.

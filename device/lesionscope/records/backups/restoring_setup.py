@@ -13,6 +13,7 @@ from lesionscope.records.backups.making import CERTIFICATE
 from lesionscope.records.backups.report import Line
 from lesionscope.records.connections import reserve_numbers
 from lesionscope.records.database import Database
+from lesionscope.records.encryption.keyring import slot_name
 from lesionscope.records.record import fold
 from lesionscope.records.settings import Settings, load_settings, save_settings
 from lesionscope.shapes import ShapeError, decode_json, parse_json
@@ -117,6 +118,8 @@ def restore_access(
             was_removed = last_change.get(f"{kind}: {name}") == "removed_account"
             if (kind, name) in chosen or not (ours or has_lost_maker or was_removed):
                 values = row | {"maker": ""} if has_lost_maker else row
+                if slot := backup.slots.get(held := slot_name(row["secret_hash"])):
+                    database.vault.add_slots({held: slot})
                 database.query(f"INSERT INTO {kind} VALUES ({', '.join('?' * len(row))})", [*values.values()])
                 restored.append(name)
             else:

@@ -68,8 +68,11 @@ def log() -> ResponseReturnValue:
 def _change(kind: Kind) -> str | None:
     token, name = None, request.form.get("remove") or request.form.get("name", "")
     if "remove" in request.form:
+        leaving = kiosk.accounts.find(kind, name)
         for ended in kiosk.accounts.remove(kind, name):
             audit("removed_account", f"tokens: {ended}")
+        if kind == "users" and leaving and leaving.role == "supervisor":
+            flash(_("If they know the recovery code, make a new one under Set-up, Encryption."), "problem")
     elif kind == "tokens":
         token = kiosk.accounts.add_token(name, one_of("role", words.ROLES), maker=actor().name)
     else:

@@ -11,12 +11,13 @@ from lesionscope.web.access import Right, needs
 from lesionscope.web.entrance import kiosk
 
 blueprint = Blueprint("doctor", __name__)
+_PHOTO_SECONDS = 10  # the command reads them all
 
 
 @blueprint.get("/setup/doctor")
 @needs(Right.MANAGE)
 def index() -> ResponseReturnValue:
-    report = examine(kiosk.database.folder, check_camera(kiosk.feed, kiosk.settings))
+    report = examine(kiosk.database.folder, check_camera(kiosk.feed, kiosk.settings), _PHOTO_SECONDS)
     return render_template("setup/doctor.html", report=report)
 
 

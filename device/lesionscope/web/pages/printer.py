@@ -3,7 +3,6 @@
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from lesionscope.kiosk.system import HelperError
 from lesionscope.web.access import Right, needs
 from lesionscope.web.entrance import kiosk
 from lesionscope.web.settings_forms import saved
@@ -21,12 +20,12 @@ def index() -> ResponseReturnValue:
 @blueprint.post("")
 @needs(Right.MANAGE)
 def choose() -> ResponseReturnValue:
-    system, printer = kiosk.system or abort(404), None
+    if not kiosk.system:
+        abort(404)
+    printer = None
     if address := request.form["address"]:
-        if not (name := system.find_printers().get(address)):
-            raise HelperError("no_printer")
-        kiosk.printing.use(address)
-        printer = address, name
+        kiosk.printing.use(address)  # refuses one that is not there
+        printer = address, request.form["name"][:100]
     kiosk.change_settings(printer=printer)
     return saved()
 

@@ -129,6 +129,7 @@ def erase(record_id: int) -> ResponseReturnValue:
 @needs(Right.MANAGE)
 def export(kind: str) -> Response:
     filters = requested_filters()
+    kiosk.database.vault.require_unlocked()  # a stream could not say so later
     # The values are left out: a search may be for a person, and the log outlives an erasure.
     audit("exported", " ".join([kind, *plain(filters)]))
     if kind == "csv":

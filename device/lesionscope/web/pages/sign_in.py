@@ -41,6 +41,8 @@ def form() -> ResponseReturnValue:
     wanted = request.args.get("next", "")
     is_ours = re.fullmatch(r"/(?!/)[\w/.?&=%+*~-]*", wanted)
     home = url_for("visit.home") if user.role == "operator" else access.home_url()
+    if user.role == "supervisor" and not kiosk.clock.believed:
+        home = url_for("clock.index")
     return redirect(wanted if is_ours else home, 303)
 
 

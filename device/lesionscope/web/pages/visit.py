@@ -262,9 +262,10 @@ def to_next_step() -> Response:
 
 
 def photo_url(record: Record) -> str | None:
-    """None for a photo that is neither stored nor held."""
+    """None for a photo that is neither held nor readable from the disk."""
     is_held = any(shot.jpeg for shot in current_visit().shots if shot.record is record)
-    return url_for("visit.photo", uid=record.uid) if is_held or (record.id and record.has_photo) else None
+    can_be_read = record.id and record.has_photo and not kiosk.database.vault.is_locked
+    return url_for("visit.photo", uid=record.uid) if is_held or can_be_read else None
 
 
 def _open_visit() -> Visit | None:
