@@ -33,13 +33,13 @@ SCRIPT = [
 ]
 BANDS = {17: "0-17", 39: "18-39", 40: "40-59", 45: "40-59", 55: "40-59", 60: "60-74", 62: "60-74", 80: "75+"}
 IDS = """Our DHIS2 ids
-Kind;Name;ID;Combo;Sex
+Kind;Name;ID;Combo;Sex;Notes
 kiosk;North;NorthUnit01
 
 kiosk;south;SouthUnit01
 count;Screened;Screened001;FemaleCombo;female
 count;screened;Screened001;MaleCombo01;Male
-count;cancers;Cancers0001
+count;cancers;Cancers0001;;;ask the district
 """
 
 
@@ -150,7 +150,11 @@ def test_each_count_is_the_one_that_the_script_gives(host, north, south, tmp_pat
     }.items():
         assert message in host.run("report", *words, "--out", out, status=1)
     assert "whole months" in host.run("report", "--since", "2020-01-15", "--dhis2", ids, status=2)
-    for wrong, message in {("Cancers0001", "12"): "line 8", ("south", "west"): "name 'south'"}.items():
+    for wrong, message in {
+        ("Cancers0001", "12"): "line 8",
+        ("south", "west"): "name 'south'",
+        (";Sex", ";Gender"): "column 'gender'",
+    }.items():
         (tmp_path / "wrong.csv").write_text(IDS.replace(*wrong))
         assert message in host.run("report", "--out", out, "--dhis2", tmp_path / "wrong.csv", status=1)
 

@@ -11,13 +11,12 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from kiosk_support import wait_until
 from kiosk_support.clients import Visitor
 from kiosk_support.kiosks import PASSWORD, a_record, add_staff, staged_kiosk, stored
+from kiosk_support.programme import PASSPHRASE, OpenedFile
 from kiosk_support.system import StagedSystem
 from lesionscope.kiosk.active_models import ActiveModels
 from lesionscope.models.bundle import find_bundle
 from lesionscope.records.backups import archive
 from lesionscope.web.app import create_app
-
-PASSPHRASE = "a long passphrase"
 
 
 @pytest.fixture
@@ -160,3 +159,16 @@ def test_a_review_file_goes_out_on_the_stick_and_opinions_come_from_it(kiosk, ch
     (system.folder / "opinions.json").write_text("{}")
     assert 'value="opinions.json"' in chief.post("/review/opinions", stick="").text
     assert "not a file of opinions" in chief.post("/review/opinions", stick="", file="opinions.json").text
+
+
+def test_cases_go_out_on_the_stick_and_opinions_come_back_on_it(kiosk, chief, system):
+    kiosk.store.add(record := a_record(), b"photo")
+    assert 'type="file"' not in chief.get("/review").text
+    chief.post("/review/file", reviewer="Skin clinic", passphrase=PASSPHRASE)
+    outcome(kiosk, chief)
+    [cases] = system.folder.rglob("cases-*.html")
+    (system.folder / "opinions.json").write_bytes(
+        OpenedFile(cases.read_text()).opinions({record.visit: "refer"})
+    )
+    assert "opinions.json" in chief.post("/review/opinions", stick="").text
+    assert "Opinions added: 1" in chief.post("/review/opinions", stick="", file="opinions.json").text

@@ -18,6 +18,7 @@ from kiosk_support.clients import Visitor, api_client, send_photo
 from kiosk_support.kiosks import PASSWORD, staged_kiosk, stored
 from kiosk_support.programme import PASSPHRASE, PHONE, OpenedFile, screened
 from kiosk_support.stand_ins import drawing, encoded
+from lesionscope.causes import Cause
 from lesionscope.cli import main
 from lesionscope.records.backups.making import make_backup
 from lesionscope.records.record import new_uid
@@ -264,6 +265,15 @@ def test_a_further_view_is_never_cleared_and_goes_to_review(kiosk, api, screen):
     screen.post("/visit/skip")
     page = screen.answer().text
     assert 'data-outcome="incomplete"' in page and "Not screened: palate" in page
+
+
+def test_lips_that_the_model_takes_for_no_mouth_are_referred_and_not_sent_back(kiosk, api, supervisor):
+    kiosk.screeners["tongue"].hint = lambda rgb: Cause.NOT_A_MOUTH
+    assert screened(kiosk, api, "", site="tongue", view="top")["outcome"] == "retake"
+    lips = screened(kiosk, api, "", site="tongue", view="lips")
+    assert (lips["outcome"], lips["result"]["cause"]) == ("refer", "not_validated")
+    assert f"/records/{lips['id']}/photo.jpg" in supervisor.get(f"/records/{lips['id']}/slip").text
+    assert lips["uid"] in supervisor.get("/review/next").text
 
 
 def test_a_visit_is_a_valid_fhir_bundle(kiosk, api, reviewer):

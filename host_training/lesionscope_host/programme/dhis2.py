@@ -17,6 +17,7 @@ from lesionscope_host.programme.sources import ReportError
 
 _NEEDED = ("kind", "name", "id")
 _FILTERS = {"site": tuple(SITES), "age": (*AGE_BANDS, "unknown"), "sex": (*SEXES, "unknown")}
+_FILTER_VALUES = {plain_name(value) for values in _FILTERS.values() for value in values}
 
 
 class _Element(NamedTuple):
@@ -44,10 +45,8 @@ class DataValueSet:
         self._table, self._units, self._elements = table, dict[str, str](), list[_Element]()
         self._values = Counter[tuple[str, str, str, str]]()
         for sheet in read_tables(table, lambda header: len({*header} & {*_NEEDED}))[:1]:
-            if not {*_NEEDED} <= {*sheet.header} or {*sheet.header} - {*_NEEDED, "combo", *_FILTERS, ""}:
-                raise ReportError(
-                    f"{table}: its columns must be kind, name and id, and any of combo, site, age and sex"
-                )
+            if not {*_NEEDED} <= {*sheet.header}:
+                raise ReportError(f"{table}: it needs the columns kind, name and id")
             for row in sheet.rows():
                 self._read(row)
         if not self._elements:
@@ -81,6 +80,10 @@ class DataValueSet:
             if self._units.setdefault(plain_name(row.cells["name"]), uid) != uid:
                 raise ReportError(f"{row.place}: this kiosk already has another id")
             return
+        # Other columns are the user's notes, but passing over a misnamed one would send wrong numbers.
+        for column in row.cells.keys() - {*_NEEDED, "combo", *_FILTERS}:
+            if plain_name(row.cells[column]) in _FILTER_VALUES or (row.cells[column] and "combo" in column):
+                raise ReportError(f"{row.place}: name the column {column!r} combo, site, age or sex")
         filters = (_choice(row, column, ("", *choices)) for column, choices in _FILTERS.items())
         combo = _uid(row, "combo") if row.cells.get("combo") else ""
         if (element := _Element(_choice(row, "name", COUNTS), uid, combo, *filters)) not in self._elements:
