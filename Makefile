@@ -32,6 +32,7 @@ UV := $(TOOLS)/bin/uv --quiet
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run install test test-long test-arm test-deploy test-devices lint lock models method-models reproduce
+.PHONY: bench-encryption
 .PHONY: bench bench-models bench-scenes bench-methods bench-firefly bench-files bench-kiosk bench-programme bench-server bench-training
 
 run: $(DEVICE)/.ready
@@ -119,6 +120,9 @@ bench-programme: $(DEV)/.ready
 
 bench-server: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/server.py
+
+bench-encryption: $(DEV)/.ready
+	$(DEV)/bin/python tests/benchmarks/encryption.py $(ARGS)
 
 bench-training: $(DEV)/.ready
 	$(DEV)/bin/python tests/benchmarks/training.py $(ARGS)

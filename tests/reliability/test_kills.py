@@ -1,4 +1,4 @@
-"""The real server, killed at random moments while four kinds of work go on at once."""
+"""The real server, killed at random moments while six kinds of work go on at once."""
 
 import io
 import itertools
@@ -20,9 +20,11 @@ from kiosk_support import missing, wait_until
 from kiosk_support.bundles import shipped_version
 from kiosk_support.clients import Visitor, api_client
 from kiosk_support.field import LONG_RUN, exported
+from kiosk_support.kiosks import PASSWORD
+from lesionscope.records.encryption.keyring import KeyringFile
 from lesionscope.records.erasures import Erasures
 
-KILLS = 50 if LONG_RUN else 8
+KILLS = 48 if LONG_RUN else 8
 BUNDLES = sorted(Path(__file__).with_name("format1").glob("data/models/mobile-skin-*.zip"))
 
 
@@ -33,6 +35,8 @@ class Witness:
         self.field, self.numbers = field, itertools.count()
         self.shown, self.erased, self.erasing = {}, set(), []
         self.names, self.models = {""}, {shipped_version()}
+        self.signing_in = threading.Lock()
+        self.passwords = [PASSWORD]  # the viewer's, and the one that it may have become
         self.done, self.cut_off, self.killed = Counter(), Counter(), threading.Event()
 
     def capture(self, api, _):
@@ -82,9 +86,33 @@ class Witness:
             reply = api.put("/api/v1/models/skin", data=bundle.read_bytes())
         self.models = {reply.json["model"]}
 
+    def password(self, _, pages):
+        """Changes it, or sets it with the recovery code."""
+        if next(self.changes_since_start) == 8:  # or the address would run out of tries
+            self.killed.wait()
+        code = re.search(r"<strong>([-0-9A-Z]{29})<", pages.get("/setup/encryption").text)[1]
+        viewer, [old], number = Visitor(pages.client.application), self.passwords, next(self.numbers)
+        viewer.post("/sign-in", name="viewer", password=old)
+        self.passwords.append(new := f"password {number}")
+        fields = {"name": "viewer", "code": code, "old_password": old, "password": new, "password_again": new}
+        assert "is changed" in viewer.post("/recover" if number % 2 else "/password", **fields).text
+        self.passwords = [new]
+
+    def check_password(self, served):
+        """Before anything else has unlocked the kiosk."""
+        viewer, self.changes_since_start = Visitor(served.app), itertools.count()
+        tries = ((one, viewer.post("/sign-in", name="viewer", password=one)) for one in self.passwords)
+        self.passwords = [next(one for one, reply in tries if reply.status_code == 200)]
+        if self.passwords != [PASSWORD]:
+            for number in re.findall(r"/records/(\d+)", viewer.get("/records").text)[:1]:
+                assert viewer.get(f"/records/{number}/photo.jpg").status_code == 200
+        keyring = KeyringFile(self.field.data)
+        wait_until(lambda: keyring.read().converted or not keyring.read().public)
+
     def work_until_killed(self, kind, served):
         try:
-            api, pages = api_client(served.app, self.field.tokens[0]), Visitor(served.app, "supervisor")
+            with self.signing_in:  # six tries at once are more than one name is allowed
+                api, pages = api_client(served.app, self.field.tokens[0]), Visitor(served.app, "supervisor")
             while True:
                 getattr(self, kind)(api, pages)
                 self.done[kind] += 1
@@ -93,6 +121,7 @@ class Witness:
             self.cut_off[kind] += not isinstance(error, ConnectionRefusedError)
 
     def check(self, served):
+        self.check_password(served)
         records, photos = exported(served.api)
         if self.erasing:
             assert len({uid in records for uid in self.erasing}) == 1, "half a person was erased"
@@ -129,7 +158,7 @@ class Witness:
 
 def test_a_kiosk_that_is_killed_loses_nothing_that_it_showed_and_starts_again(field):
     witness, chance = Witness(field), random.Random(1)
-    kinds = ("capture", "visit", "settings", "erasure", "swap")
+    kinds = ("capture", "visit", "settings", "erasure", "swap", "password")
     for turn in range(KILLS):
         with ThreadPoolExecutor(len(kinds)) as pool, field.serve() as served:
             witness.check(served)

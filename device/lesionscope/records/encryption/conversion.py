@@ -29,9 +29,6 @@ def convert(database: Database, give_up: Callable[[], bool] = lambda: False) -> 
     _in_batches(database, "records", give_up, _seal_notes)
     for table, column in SEALED_COLUMNS.items():
         _in_batches(database, table, give_up, partial(_seal_column, table, column))
-    if give_up():
-        return
-    _rewrite_tables(database.folder)
     database.scrub()
     with storage_errors(database.folder):
         is_complete = photos.seal_all(database.transaction, give_up)
@@ -39,9 +36,11 @@ def convert(database: Database, give_up: Callable[[], bool] = lambda: False) -> 
             with photos.settling():
                 for path in copy.folder.glob(f"{FILE}*"):
                     _seal_large_file(path, public)
-    if is_complete and not (database.unscrubbed or give_up()):
+    if is_complete and not give_up():
+        _rewrite_tables(database.folder)
+        database.scrub()
         with vault.changing() as keyring:
-            keyring.converted = True
+            keyring.converted |= not database.unscrubbed
 
 
 def opened_row(table: str, row: dict[str, Any], vault: Vault) -> dict[str, Any]:
