@@ -41,7 +41,8 @@ def test_it_prints_every_check_and_the_time_of_each_stage(tmp_path):
         assert words in run.stdout
     assert run.stdout.count("passes its self-test") == 3
     rows = {line.split()[0]: line.split()[1:] for line in run.stdout.splitlines()[-8:]}
-    assert all(float(time) > 0 for stage in ("segmentation", "classifier", "total") for time in rows[stage])
+    for stage in ("segmentation", "classifier", "total"):
+        assert [float(time) > 0 for time in rows[stage]] == [True] * 3
 
 
 @pytest.mark.parametrize(

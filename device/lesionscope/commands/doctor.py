@@ -75,7 +75,7 @@ def _print(report: Report) -> None:
         if finding.advice:
             click.echo(f"{'':25}{finding.advice}")
     click.echo(
-        f"\nMilliseconds to screen a drawn {FRAME[0]}×{FRAME[1]} frame on one thread, median of {RUNS}:"
+        f"\nMilliseconds to screen a drawn {FRAME[0]}×{FRAME[1]} frame as the kiosk does, median of {RUNS}:"
     )
     click.echo("  ".join([" " * 13, *report.timings_ms]))
     for stage in report.stages:

@@ -8,6 +8,7 @@ from lesionscope.camera.drawings import draw
 from lesionscope.causes import N_
 from lesionscope.doctor.finding import Finding
 from lesionscope.errors import BundleError
+from lesionscope.imaging.resize import resize
 from lesionscope.models.installed import Installed, read_kiosk_model
 from lesionscope.screening.screener import KIOSK_THREADS, Screener
 from lesionscope.sites import SITES
@@ -37,7 +38,8 @@ def check_models(data_folder: Path) -> tuple[list[Finding], Times]:
 
 
 def _time_stages(screener: Screener) -> dict[str, float]:
-    frame, runs = draw(screener.site, 1, FRAME).rgb, []
+    # Stretched, since a tongue that is drawn on so wide a canvas is sent back before the classifier.
+    frame, runs = resize(draw(screener.site, 1).rgb, *FRAME), []
     for _ in range(RUNS):
         start = time.perf_counter()
         laps = screener.screen(frame).timings_ms
