@@ -19,7 +19,6 @@ from lesionscope.web.app import create_app
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(models, "FRAME", (320, 240))
     monkeypatch.setattr(models, "RUNS", 1)
 
 
