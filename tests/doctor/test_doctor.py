@@ -12,7 +12,6 @@ from kiosk_support.kiosks import a_record, add_staff, real_serve, staged_kiosk
 from kiosk_support.stand_ins import StagedCamera
 from lesionscope.cli import main
 from lesionscope.doctor import camera, machine, models, storage
-from lesionscope.doctor.models import FRAME
 from lesionscope.records import room
 from lesionscope.web.app import create_app
 
@@ -35,8 +34,7 @@ def doctor(tmp_path):
     return doctor
 
 
-def test_it_prints_every_check_and_the_time_of_each_stage(tmp_path, monkeypatch):
-    monkeypatch.setattr(models, "FRAME", FRAME)  # a small one is sent back before the classifier
+def test_it_prints_every_check_and_the_time_of_each_stage(tmp_path):
     run = CliRunner().invoke(main, ["doctor", "--camera", "practice", "--data-dir", str(tmp_path)])
     for words in ("Camera", "not live pictures", "Software", "Disk", "Clock", "Temperature", "Power"):
         assert words in run.stdout
