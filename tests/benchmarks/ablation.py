@@ -1,6 +1,6 @@
 """What each part of the shipped models adds, on the test splits: python tests/benchmarks/ablation.py DATA
 
-It also gives the results by skin tone, and for whole visits.
+It also gives the results by skin tone and for whole visits, and draws the manual's ROC curves.
 """
 
 import argparse
@@ -11,7 +11,9 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
+from matplotlib.figure import Figure
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_curve
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -76,14 +78,14 @@ def score_each_way(site, samples):
         bundle.manifest.classifier,
         TrainedLocator.of(bundle).examiner(site, bundle.manifest.pipeline),
     )
-    always = replace(settings.second_stage, clear_below=0, refer_from=1)
-    stages = {
-        "As shipped": settings.second_stage,
-        "First stage alone": None,
-        "Strong network alone": replace(always, weight=1),
-        "Both, for every photo": always,
-        "Without the measurements": settings.second_stage,
-    }
+    stages = {"As shipped": settings.second_stage, "Without the measurements": settings.second_stage}
+    if settings.second_stage:
+        always = replace(settings.second_stage, clear_below=0, refer_from=1)
+        stages |= {
+            "First stage alone": None,
+            "Strong network alone": replace(always, weight=1),
+            "Both, for every photo": always,
+        }
     variants = {
         name: classifier.Classifier(bundle.files, replace(settings, second_stage=one))
         for name, one in stages.items()
@@ -93,7 +95,8 @@ def score_each_way(site, samples):
         photo = read_photo(sample.image)
         if not (crop := examiner.crops(photo, Stopwatch())[0]).problem:
             picture, measured = examiner.measure(crop, photo, Stopwatch())
-            features = classifier.strong_features(variants["As shipped"]._strong, picture)
+            shipped = variants["As shipped"]
+            features = settings.second_stage and classifier.strong_features(shipped._strong, picture)
             with patch.object(classifier, "strong_features", return_value=features):  # once for all variants
                 for name, variant in variants.items():
                     scores[name].append(variant.classify(picture, {} if "Without" in name else measured))
@@ -110,6 +113,15 @@ def thumbnail_scores(train, test):
 
 def auc(samples, scores):
     return shown(intervals.auc(is_sick(samples), scores, groups(samples)))
+
+
+def draw_roc(panel, name, samples, scores):
+    """The curve of the risk, with a dot for what the kiosk refers."""
+    sick, referred = is_sick(samples), np.array([one.over_threshold or one.unfamiliar for one in scores])
+    (line,) = panel.plot(*roc_curve(sick, [one.risk for one in scores])[:2], label=f"{name}, n={len(sick)}")
+    panel.plot(referred[~sick].mean(), referred[sick].mean(), "o", color=line.get_color())
+    panel.set(title=DATASETS[name], xlabel="1 - specificity", ylabel="Sensitivity", aspect=1)
+    panel.legend(loc="lower right")
 
 
 def by_skin_tone(name, samples, scores, table):
@@ -188,7 +200,9 @@ def print_grafts(screener, tongues, mouths):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("--roc", type=Path, default=Path("docs/images/roc.png"), help="the picture to write")
+    options, figure = parser.parse_args(), Figure((11, 3.8), layout="constrained")
+    data, panels = options.data, figure.subplot_mosaic([list(dict.fromkeys(DATASETS.values()))])
     cv2.setNumThreads(1)
     samples, parts, tones = (
         {name: read_datasets([data / name]) for name in (*DATASETS, "tongue_masks")},
@@ -199,6 +213,7 @@ def main():
         train, test = ([s for s in samples[name] if s.split == split] for split in ("train", "test"))
         test, scores = score_each_way(site, test)
         shipped = scores["As shipped"]
+        draw_roc(panels[site], name, test, shipped)
         cells = {
             variant: auc(test, [one.risk for one in found]).split()[0] for variant, found in scores.items()
         }
@@ -208,6 +223,7 @@ def main():
         if name.startswith("milk10k"):
             for title, rows in by_skin_tone(name, test, shipped, table_of(data / name)).items():
                 tones[title] = tones.get(title, {}) | rows
+    figure.savefig(options.roc, dpi=90)
     print_table("Refer AUC", parts)
     print_table("Skin tone", tones)
     print_visits(Screener.load("skin"), samples["pad_ufes_20"], table_of(data / "pad_ufes_20"))

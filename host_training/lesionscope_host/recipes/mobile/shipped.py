@@ -1,11 +1,14 @@
 """How the default bundles inside the package are made."""
 
+import re
 from collections.abc import Iterator, Sequence
+from copy import replace
 from pathlib import Path
 
 from lesionscope.models.bundle import HEAD, TRUNK, Bundle, find_bundle, read_bundle
 from lesionscope.sites import NEEDS_REFERRAL, OTHER, SITES
 from lesionscope_host.datasets.loading import load
+from lesionscope_host.datasets.samples import Sample
 from lesionscope_host.datasets.taxonomy import UNDIAGNOSED
 from lesionscope_host.recipes import Request
 from lesionscope_host.recipes.mobile.classifier.strong import export_strong
@@ -27,6 +30,7 @@ _STARTS_FROM = {"skin": "dermoscopy"}
 # A second stage refers two in three ordinary tongues, so this classifier stays whole, with its one stage.
 _KEPT_WHOLE = ("tongue",)
 _EPOCHS = {"tongue": 100, "dermoscopy": 40, "skin": 20}
+_ONE_STUDY = re.compile("^milk10k_(skin|dermoscopy)/")
 
 
 def rebuild(
@@ -36,10 +40,7 @@ def rebuild(
 
     `effort` scales the length of the locator's and the trunks' runs; 1 gives the shipped bundles.
     """
-    photos = {
-        subject: load([data / name for name in names], subject if subject in SITES else "skin").samples
-        for subject, names in DATASETS.items()
-    }
+    photos = load_photos(data)
     training = {subject: [s for s in samples if s.split == "train"] for subject, samples in photos.items()}
     locator, strong = train_locator(training, work_dir / "locator", effort), export_strong()
     for name in (name for name in _KEPT_WHOLE if name in sites and not new_trunks):
@@ -75,6 +76,15 @@ def rebuild(
         others = [prepared[other] for other in needed if other != name and _alike(other, name)]
         bundle = train_classifier(prepared[name], locator, strong, others)
         yield with_test_results(bundle, [*photos[name], *photos[OTHER]], NEEDS_REFERRAL)
+
+
+def load_photos(data: Path) -> dict[str, list[Sample]]:
+    """Every split of the public data sets, by site. A lesion that two of them show has one group."""
+    photos = {}
+    for subject, names in DATASETS.items():
+        samples = load([data / name for name in names], subject if subject in SITES else "skin").samples
+        photos[subject] = [replace(one, group=_ONE_STUDY.sub("milk10k/", one.group)) for one in samples]
+    return photos
 
 
 def with_locator(bundle: Bundle, locator: TrainedLocator) -> Bundle:
