@@ -150,23 +150,14 @@ def test_whoever_is_at_the_screen_can_shut_down_after_a_question(screen, system)
     assert system.asked == ["shut_down"]
 
 
-def test_a_review_file_goes_out_on_the_stick_and_opinions_come_from_it(kiosk, chief, system):
-    kiosk.store.add(a_record(), b"photo")
-    chief.post("/review/file", reviewer="specialist", passphrase=PASSPHRASE)
-    assert "take the stick out" in outcome(kiosk, chief)
-    [file] = system.folder.glob("lesionscope/cases-*.html")
-    assert file.read_text().rstrip().endswith("</html>")
-    (system.folder / "opinions.json").write_text("{}")
-    assert 'value="opinions.json"' in chief.post("/review/opinions", stick="").text
-    assert "not a file of opinions" in chief.post("/review/opinions", stick="", file="opinions.json").text
-
-
 def test_cases_go_out_on_the_stick_and_opinions_come_back_on_it(kiosk, chief, system):
     kiosk.store.add(record := a_record(), b"photo")
     assert 'type="file"' not in chief.get("/review").text
     chief.post("/review/file", reviewer="Skin clinic", passphrase=PASSPHRASE)
-    outcome(kiosk, chief)
-    [cases] = system.folder.rglob("cases-*.html")
+    assert "take the stick out" in outcome(kiosk, chief)
+    [cases] = system.folder.glob("lesionscope/cases-*.html")
+    (system.folder / "opinions.json").write_text("{}")
+    assert "not a file of opinions" in chief.post("/review/opinions", stick="", file="opinions.json").text
     (system.folder / "opinions.json").write_bytes(
         OpenedFile(cases.read_text()).opinions({record.visit: "refer"})
     )

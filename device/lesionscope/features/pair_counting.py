@@ -54,10 +54,10 @@ def _four_directions(image: Grey, distance: int, levels: int, mask: Mask | None)
         square = _histogram(shifted(sides, 0), shifted(sides, below), bins**2).reshape([bins] * 4)
         corner, falling = np.einsum("abcd->abc", square), np.einsum("abcd->ad", square)
     else:
-        corner = _triples(*(shifted(pixels, shift) for shift in (0, distance, below)), bins=bins)
+        corner = _triples([shifted(pixels, shift) for shift in (0, distance, below)], bins)
         rows = -(-height * width // (2 * diagonal))
-        line = (shifted(pixels, steps * diagonal, rows, 2 * diagonal)[:, :diagonal] for steps in range(3))
-        in_line = _triples(*line, bins=bins)
+        line = [shifted(pixels, steps * diagonal, rows, 2 * diagonal)[:, :diagonal] for steps in range(3)]
+        in_line = _triples(line, bins)
         falling = np.einsum("abc->ab", in_line) + np.einsum("abc->bc", in_line)
     four = {
         (0, 1): np.einsum("abc->ab", corner),
@@ -68,8 +68,9 @@ def _four_directions(image: Grey, distance: int, levels: int, mask: Mask | None)
     return {direction: counts[:levels, :levels] for direction, counts in four.items()}
 
 
-def _triples(first: Grey, second: Grey, third: Grey, bins: int) -> Integers:
+def _triples(planes: Sequence[Grey], bins: int) -> Integers:
     """The joint histogram of three planes."""
+    first, second, third = planes
     digit = second // _ROOT
     high = _packed(first, digit, _ROOT)
     digit *= _ROOT

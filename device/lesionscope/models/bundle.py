@@ -26,7 +26,7 @@ MAX_MEMBERS = 100
 MAX_MANIFEST_BYTES = 16_000_000  # the card takes ten for each training photo
 MAX_MANIFEST_VALUES = 250_000
 MANIFEST = "manifest.json"
-GATE, LOCATOR, TRUNK, HEAD, STRONG, NECK, SECOND_HEAD, SELF_TEST = FILES = (
+GATE, LOCATOR, TRUNK, HEAD, STRONG, NECK, SECOND_HEAD, SELF_TEST = (
     "gate.tflite",
     "locator.tflite",
     "trunk.tflite",
