@@ -102,16 +102,24 @@ def follow_hints(browser, done):
         browser.page("/camera/status?site=skin&presses=0")
 
 
-def preview_and_capture(served, data_dir):
-    """From the shutter to the whole result page, with the record on disk."""
-    cookie = Browser(served.network_url, data_dir).sign_in().cookie
-    screen, done, times = Browser(served.url, data_dir), threading.Event(), []
+def begin_visit(screen):
     screen.page("/")
     screen.page("/visit", keep="yes")
     screen.page("/visit/site", site="skin", region="arm")
     screen.page("/visit/capture", zoom=1)
+
+
+def answer_no(screen):
     names = [question.name for question in SITES["skin"].questions] + ["child", "dark_skin"]
-    screen.page("/visit/answers", **dict.fromkeys(names, "no"))
+    return screen.page("/visit/answers", **dict.fromkeys(names, "no"))
+
+
+def preview_and_capture(served, data_dir):
+    """From the shutter to the whole result page, with the record on disk."""
+    cookie = Browser(served.network_url, data_dir).sign_in().cookie
+    screen, done, times = Browser(served.url, data_dir), threading.Event(), []
+    begin_visit(screen)
+    answer_no(screen)
     with ThreadPoolExecutor(VIEWERS + 1) as pool:
         viewers = [Browser(served.network_url, data_dir, cookie) for _ in range(VIEWERS)]
         rates = [pool.submit(frame_rate, viewer, done) for viewer in viewers]
@@ -135,6 +143,20 @@ def preview_and_capture(served, data_dir):
     )
     report("Shutter to result, median", statistics.median(times), "ms", at_most=300)
     report(f"Shutter to result, slowest of {CAPTURES}", max(times), "ms", at_most=300)
+
+
+def last_answer(served, data_dir):
+    """The photo is assessed at the shutter, so this is the decision, its saving and the page."""
+    screen, times = Browser(served.url, data_dir), []
+    for _ in range(CAPTURES):
+        begin_visit(screen)
+        elapsed, page = milliseconds(answer_no, screen)
+        if 'class="measures"' not in page or "Saved." not in page:
+            raise RuntimeError("the answers gave no saved result")
+        times.append(elapsed)
+        screen.page("/visit/end", wish="")
+    report("Last answer to result, median", statistics.median(times), "ms", at_most=100)
+    report(f"Last answer to result, slowest of {CAPTURES}", max(times), "ms", at_most=100)
 
 
 def multiply_records(data_dir, count):
@@ -194,6 +216,7 @@ def main():
             Accounts(database).add_user("supervisor", "supervisor", PASSWORD)
         print("| Measure | Result | Target |\n|---|---|---|")
         with real_serve(data_dir, "--lan", "--camera", str(frames)) as served:
+            last_answer(served, data_dir)
             preview_and_capture(served, data_dir)
         multiply_records(data_dir, count)
         with real_serve(data_dir, "--lan", "--camera", str(frames)) as served:
