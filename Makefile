@@ -31,7 +31,8 @@ UV := $(TOOLS)/bin/uv --quiet
 # Otherwise each process that a test starts would compile NumPy and the rest anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test test-long test-arm test-deploy test-devices lint lock models method-models reproduce
+.PHONY: run install test test-long test-training test-arm test-deploy test-devices lint lock
+.PHONY: models method-models reproduce
 .PHONY: bench-encryption
 .PHONY: bench bench-models bench-scenes bench-methods bench-firefly bench-files bench-kiosk bench-programme bench-server bench-training
 
@@ -46,7 +47,7 @@ install: $(TOOLS)/.ready
 # The converter has no build for ARM, so a Pi runs the device's tests alone.
 ifeq ($(ON_A_PI),)
 test: $(DEV)/.ready
-	$(DEV)/bin/pytest $(ARGS)
+	$(DEV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 else
 test: $(DEVICE)/.ready
 	$(DEVICE)/bin/pip install --quiet $(SYSTEM_NUMPY) $(DEVICE_TEST_TOOLS)
@@ -55,6 +56,10 @@ endif
 
 test-long: $(DEV)/.ready
 	LONG_RUN=1 $(DEV)/bin/pytest -s tests/reliability tests/web/test_one_verdict.py $(ARGS)
+
+# Adds the tests that train for minutes each: the locator, a trunk for each fold, and two processes.
+test-training: $(DEV)/.ready
+	LONG_RUN=1 $(DEV)/bin/pytest tests/training $(ARGS)
 
 # These two need root, and the Debian packages that .ci/run names.
 test-arm test-deploy: test-%: $(DEV)/.ready

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from kiosk_support.field import LONG_RUN
 from lesionscope import Screener
 from lesionscope.models.bundle import find_bundle, read_bundle
 from lesionscope.models.manifest import Calibration
@@ -21,7 +22,7 @@ def split(folder, name):
     return [replace(sample, mask=None) for sample in read_datasets([folder]) if sample.split == name]
 
 
-@pytest.mark.parametrize("only_referred", [False, True])
+@pytest.mark.parametrize("only_referred", [False, True] if LONG_RUN else [False])
 def test_adapting_to_other_photos_keeps_what_the_model_knew(shared_data, tmp_path, only_referred):
     # Dermoscopy photos are as far from the phone photos as a new clinic's could be, and the locator lets
     # only those through that it is unsure of; waterloo adds another camera and a label of its own.

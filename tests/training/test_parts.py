@@ -10,6 +10,7 @@ from PIL import Image
 from torch import nn
 
 from drawn_data import write_drawn_set
+from kiosk_support.field import LONG_RUN
 from lesionscope.camera.drawings import draw
 from lesionscope.models import scoring
 from lesionscope.models.bundle import GATE, LOCATOR
@@ -197,6 +198,7 @@ def test_a_changed_photo_or_label_is_other_data(tmp_path):
     assert digest_of_samples(samples) != first
 
 
+@pytest.mark.skipif(not LONG_RUN, reason="in `make test-training`")
 def test_a_locator_trained_briefly_and_exported_outlines_a_new_picture(tmp_path):
     samples = read_datasets([write_drawn_set(tmp_path / "drawn", "skin", 40)])
     noise = np.random.default_rng(0).integers(0, 256, (2, 160, 160, 3), np.uint8)

@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from drawn_data import write_drawn_set
+from kiosk_support.field import LONG_RUN
 from lesionscope import Screener
 from lesionscope.camera.drawings import draw
 from lesionscope.models.bundle import HEAD, SECOND_HEAD, STRONG, TRUNK, find_bundle, read_bundle
 
+FOLDS = ("final", "fold-1", "fold-2") if LONG_RUN else ("final",)
 HOST = [sys.executable, "-m", "lesionscope_host"]
 TWO_PROCESSES = [
     *(sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"),
@@ -41,7 +43,7 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tiny(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("tiny") / "tiny.zip"
-    train(data, out, "--from", "imagenet", "--epochs", "1", "--folds", "2")
+    train(data, out, "--from", "imagenet", "--epochs", "1", "--folds", "2" if LONG_RUN else "1")
     return out
 
 
@@ -55,19 +57,20 @@ def test_a_tiny_model_trains_exports_and_screens(tiny, data):
 
 def test_the_work_folder_keeps_weights_and_no_pictures(tiny):
     work = tiny.with_name("tiny.zip.work")
-    runs = [f"{network}-{fold}" for network in ("neck", "trunk") for fold in ("final", "fold-1", "fold-2")]
+    runs = [f"{network}-{fold}" for network in ("neck", "trunk") for fold in FOLDS]
     assert {file.name.rsplit("-", 1)[0] for file in work.iterdir()} == {*runs, "features", "trunk.pt"}
     assert max(file.stat().st_size for file in work.glob("features/*/*")) < 5000
 
 
 def test_the_threshold_comes_from_held_out_photos_and_never_from_the_test_split(tiny):
     card = read_bundle(tiny).manifest.card
-    assert "out-of-fold" in card["calibration"]["method"]
-    assert card["calibration"]["results"]["drawn"]["refer_auc"]["n"] == 48
+    assert ("out-of-fold" in card["calibration"]["method"]) == LONG_RUN
+    assert card["calibration"]["results"]["drawn"]["refer_auc"]["n"] == (48 if LONG_RUN else 12)
     assert card["data"][0]["photos"] == {"melanoma": 24, "nevus": 24}
     assert card["test_results"]["drawn"]["retake_rate"]["n"] == 12
 
 
+@pytest.mark.skipif(not LONG_RUN, reason="in `make test-training`")
 def test_two_processes_train_on_from_an_earlier_run(tiny, data, tmp_path):
     options = ["--from", f"{tiny}.work", "--epochs", "8", "--folds", "1"]
     run = train(data, tmp_path / "two.zip", *options, launcher=TWO_PROCESSES)

@@ -212,10 +212,10 @@ def test_a_tongue_is_compared_view_against_view(screen, supervisor, kiosk):
 def test_pages_of_visits_join_up_though_their_photos_are_interleaved(supervisor, kiosk, query):
     with kiosk.database.transaction():
         for number in (*range(60), *range(60)):
-            kiosk.store.add(a_record(visit=f"v{number}", person_code=f"P{number}"), None)
+            kiosk.store.add(a_record(visit=f"v{number}", person_code=f"code{number}"), None)
     first = supervisor.get(f"/records?{query}")
     second = supervisor.get(html.unescape(re.search(r'href="(/records\?before[^"]*)', first.text)[1]))
-    assert re.findall(r"P(\d+)", text(first) + text(second)) == [str(number) for number in range(60)][::-1]
+    assert re.findall(r"code(\d+)", text(first) + text(second)) == [str(n) for n in range(60)][::-1]
     assert "Visits: 60" in first.text and "Visits: 60" in second.text
 
 
