@@ -186,8 +186,15 @@ def multiply_records(data_dir, count):
             (folder / f"{uid}.jpg").write_bytes(bytes(1000))
 
 
+def wait_until_idle(server):
+    """After it starts, it checks the whole database and encrypts what is left."""
+    while server.cpu_percent(3) > 5:
+        pass
+
+
 def search_and_export(served, data_dir):
     laptop, server = Browser(served.network_url, data_dir).sign_in(), psutil.Process(served.process.pid)
+    wait_until_idle(server)
     for name, query in SEARCHES.items():
         before = sum(server.cpu_times()[:2])
         times = [milliseconds(laptop.page, "/records" + query)[0] for _ in range(20)]

@@ -19,7 +19,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.kiosk import Browser, missed, report
+from benchmarks.kiosk import Browser, missed, report, wait_until_idle
 from kiosk_support.kiosks import PASSWORD, a_record, real_serve
 from lesionscope.records.accounts import Accounts
 from lesionscope.records.database import Database
@@ -73,6 +73,7 @@ def fill(database, count):
 
 def time_pages(served, data_dir):
     laptop, server = Browser(served.url, data_dir).sign_in(), psutil.Process(served.process.pid)
+    wait_until_idle(server)
     for name, (path, target, times) in PAGES.items():
         laptop.page(path)
         before = sum(server.cpu_times()[:2])
